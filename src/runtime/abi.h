@@ -1,0 +1,96 @@
+// What a compiled library exports: the contract between generated code and the runtime.
+//
+// A library holds one or more modules. Each is a constant `abi::Module` named `<name>_module`, and
+// the first is also `burnish_module`. A library has no initialisers and imports nothing, so loading
+// one and reading its module runs none of its code.
+//
+// Users keep libraries, so this layout only grows at its end, under a new `abi::version`.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace burnish::abi {
+
+inline constexpr int64_t version = 1;
+inline constexpr std::string_view module_suffix = "_module";
+inline constexpr std::string_view main_module = "burnish_module";
+
+// The alignment of the weights and of the arena.
+inline constexpr int64_t alignment_bytes = 64;
+
+// Every thread calls `wait` after each phase of a kernel, the last one included, and leaves it when
+// all have arrived. `step` indexes Module::steps, so a barrier that reads a clock is a profiler.
+struct Barrier {
+  void (*wait)(Barrier* self, int64_t thread, int64_t step);
+};
+
+// The positions in an entry point's `args`.
+enum Arg : uint8_t {
+  weights_arg,       // Module::weights, or a copy of them.
+  arena_arg,         // Sizes::arena_bytes, in any state.
+  scratch_arg,       // Sizes::scratch_bytes for each thread, in any state.
+  symbols_arg,       // An int64_t for each of Module::symbols.
+  first_tensor_arg,  // The inputs and then the outputs: dense, row-major and not overlapping.
+};
+
+// Each of `count` threads calls this at once. With one thread, `barrier` may be null.
+using Entry = void (*)(void* const* args, int64_t thread, int64_t count, Barrier* barrier);
+
+// The positions in what `Module::resolve` writes.
+enum Size : uint8_t {
+  broken_requirement,  // -1, or the first of Module::requirements that the symbols break.
+  arena_bytes,
+  scratch_bytes,  // A multiple of the alignment.
+  first_dim,      // Every dimension of the first output, then of the second, and so on.
+};
+
+using Resolve = void (*)(const int64_t* symbols, int64_t* sizes);
+
+// A dimension of `size` below zero is known only at run time. An input's is the symbol numbered
+// `-1 - size`; an output's comes from `resolve`.
+struct Tensor {
+  const char* name;
+  int64_t dtype;  // A DType.
+  int64_t rank;
+  const int64_t* shape;
+};
+
+// A dimension that the inputs give at run time, from 1 to `largest_symbol`.
+struct Symbol {
+  const char* name;
+  int64_t typical;  // The size that the schedules were chosen for.
+};
+
+inline constexpr int64_t largest_symbol = int64_t{1} << 24;
+
+// One call of a kernel.
+struct Step {
+  const char* name;      // The model's node, as the model spells it.
+  const char* kernel;    // Its operators and sizes.
+  const char* schedule;  // Its family and knobs.
+  int64_t flops;         // At the typical sizes.
+};
+
+struct Module {
+  int64_t version;
+  const char* target;    // The target string.
+  const char* features;  // What the CPU must have: LLVM's names, separated by commas.
+  int64_t threads;       // What the schedules were chosen for. Any count runs.
+  Entry entry;
+  Resolve resolve;
+  const void* weights;  // Null when the caller supplies them, as the tuner does.
+  int64_t weights_bytes;
+  int64_t input_count;
+  const Tensor* inputs;
+  int64_t output_count;
+  const Tensor* outputs;
+  int64_t symbol_count;
+  const Symbol* symbols;
+  int64_t requirement_count;
+  const char* const* requirements;  // What is wrong when each is broken.
+  int64_t step_count;
+  const Step* steps;
+};
+
+}  // namespace burnish::abi

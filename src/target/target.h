@@ -1,0 +1,55 @@
+// What a device is, as far as code generation and scheduling need to know.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/dtype.h"
+
+namespace burnish {
+
+enum class Arch : uint8_t { x86_64, aarch64 };
+
+struct Caches {
+  int64_t l1_bytes;  // Data, for one core.
+  int64_t l2_bytes;  // For one core.
+  int64_t l3_bytes;  // Shared. Zero where there is none.
+};
+
+struct Target {
+  Arch arch;
+  std::string triple;  // As LLVM spells it: "x86_64-unknown-linux-gnu".
+  std::string cpu;     // A name that LLVM knows. It orders instructions and enables none.
+  // All that generated code may use beyond the architecture's baseline: LLVM's names, sorted. The
+  // runtime can test for each of them.
+  std::vector<std::string> features;
+  int vector_bits;
+  int vector_registers;
+  double fmas_per_cycle;   // Full-width vector multiply-adds, on one core.
+  double loads_per_cycle;  // Full-width vector loads from L1.
+  Caches caches;
+  int threads;  // What to schedule for.
+
+  // This machine's CPU with all its features, on the physical cores that the process may use.
+  static Target host();
+
+  // Reads a target string such as "llvm -mcpu=core-avx2". Throws a UserError. `threads` overrides
+  // -num-cores.
+  static Target parse(std::string_view text, std::optional<int> threads = std::nullopt);
+
+  int lanes(DType type) const { return vector_bits / 8 / size_bytes(type); }
+  bool has(std::string_view feature) const;
+
+  bool operator==(const Target& other) const;
+};
+
+// A target string that parses back to exactly `target`, on any machine.
+std::string to_string(const Target& target);
+
+// The hardware and thread count, without the operating system. Part of a tuning record's key.
+std::string hardware_key(const Target& target);
+
+}  // namespace burnish
