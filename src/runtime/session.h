@@ -1,0 +1,52 @@
+// A module with all that it needs to run: inputs, outputs, working memory and threads.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "runtime/abi.h"
+#include "runtime/thread_pool.h"
+#include "support/pages.h"
+#include "support/tensor.h"
+
+namespace burnish {
+
+// The module and the pool outlive the session. Sessions may share both.
+class Session {
+ public:
+  Session(const abi::Module& module, ThreadPool& pool);
+
+  // Shares the tensor's elements. A wrong name, type or shape is a UserError.
+  void set_input(std::string_view name, Tensor tensor);
+  void set_input(int64_t index, Tensor tensor);
+
+  // Uses these Module::weights_bytes, which are aligned and the caller's, in place of the module's
+  // own. It costs nothing, so it may change between timed runs.
+  void set_weights(const void* weights);
+
+  // A missing input, or sizes that contradict each other or the model, are a UserError. Allocates
+  // nothing unless the inputs' shapes have changed.
+  void run();
+
+  // Runs once, and returns the milliseconds spent in each of Module::steps.
+  std::vector<double> profile();
+
+  // Those of the last run. The next run with the same shapes overwrites their elements.
+  const std::vector<Tensor>& outputs() const { return outputs_; }
+
+ private:
+  void prepare();
+
+  const abi::Module& module_;
+  ThreadPool& pool_;
+  std::vector<std::optional<Tensor>> inputs_;
+  std::vector<Tensor> outputs_;
+  std::vector<int64_t> symbols_;
+  Pages workspace_;  // The arena, and then every thread's scratch.
+  std::vector<void*> args_;
+  bool prepared_ = false;
+};
+
+}  // namespace burnish

@@ -1,0 +1,38 @@
+// The threads that run a module.
+//
+// A run enters the pool once, and its threads then meet at a barrier after every phase. A thread
+// that waits spins, then yields its core, then sleeps: so a barrier costs a cache miss or two when
+// each thread has a core, the pool makes progress when they have not, and an idle pool uses no time.
+//
+// Threads are not pinned. They inherit the process's affinity, and pinning within it would stack
+// the pools of separate processes on the same cores.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "runtime/abi.h"
+
+namespace burnish {
+
+// One run at a time.
+class ThreadPool {
+ public:
+  // Starts `threads - 1` threads: whoever calls `run` is thread 0.
+  explicit ThreadPool(int threads);
+  ~ThreadPool();
+
+  int threads() const;
+
+  // The pool's own barrier, for one that wraps it.
+  abi::Barrier* barrier();
+
+  // Has every thread call `entry`, and returns when all have finished. Allocates nothing.
+  void run(abi::Entry entry, void* const* args, abi::Barrier* barrier);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace burnish

@@ -1,0 +1,38 @@
+// What this machine's processor is, and how much of it is ours.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace burnish {
+
+struct HostCpu {
+  std::string arch;    // "x86_64" or "aarch64".
+  std::string brand;   // For people: "AMD EPYC 9654".
+  std::string vendor;  // "GenuineIntel", "AuthenticAMD", "ARM", "Apple"; may be anything else.
+  int family = 0;      // Zero on AArch64.
+  int model = 0;       // The part number on AArch64.
+  // Those that generated code may use and the system has enabled: LLVM's names, sorted.
+  std::vector<std::string> features;
+  // Data caches; zero where the system does not say.
+  int64_t l1_bytes = 0;
+  int64_t l2_bytes = 0;
+  int64_t l3_bytes = 0;
+};
+
+const HostCpu& host_cpu();
+
+// The physical cores that this process may use, given its affinity and its container's quota.
+int usable_cores();
+
+// Tells the core that this thread is spinning.
+inline void spin_pause() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb");
+#endif
+}
+
+}  // namespace burnish

@@ -1,0 +1,30 @@
+// Large buffers, straight from the system.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+namespace burnish {
+
+// Zero-filled and page-aligned. All but small ones lie on huge pages where the system has them.
+class Pages {
+ public:
+  Pages() = default;
+  explicit Pages(size_t size_bytes);  // Running out of memory is a UserError.
+  Pages(Pages&& other) noexcept;
+  Pages& operator=(Pages&& other) noexcept;
+  ~Pages();
+
+  // A copy of read-only bytes that are mapped from a file. The originals stay valid, but leave
+  // memory as they are copied, so the two are never resident at once.
+  static Pages moved_from_file(std::span<const std::byte> mapped);
+
+  std::byte* data() const { return data_; }
+  size_t size() const { return size_; }
+
+ private:
+  std::byte* data_ = nullptr;
+  size_t size_ = 0;
+};
+
+}  // namespace burnish
