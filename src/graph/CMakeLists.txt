@@ -1,0 +1,1 @@
+burnish_layer(graph USES ir)

@@ -1,0 +1,135 @@
+#include "graph/graph.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/print.h"
+
+namespace burnish {
+namespace {
+
+// These bound what index arithmetic meets, so that it cannot overflow.
+constexpr int64_t largest_symbol = int64_t{1} << 24;
+constexpr int64_t most_elements = int64_t{1} << 36;
+
+void check_supported(const TensorType& type) {
+  if (type.dtype == DType::f16 || type.dtype == DType::bf16)
+    throw UserError({.cause = fmt::format("{} tensors are not supported", to_string(type.dtype)),
+                     .cure = "export the model in float32"});
+  int64_t elements = 1;
+  for (const Index& dim : type.shape) {
+    const int64_t size = dim.is_constant() ? dim.constant() : 1;
+    if (size < 0 || size > most_elements / elements)
+      throw UserError(
+          {.cause = fmt::format("no tensor can have the shape {}", to_string(type.shape)),
+           .cure = "check the model and its input shapes"});
+    elements *= std::max<int64_t>(size, 1);
+  }
+}
+
+}  // namespace
+
+ValueId Node::output() const {
+  ensure(outputs.size() == 1, "the node has one output");
+  return outputs[0];
+}
+
+const TensorType& Value::type() const { return graph->type(id); }
+
+Var Graph::add_symbol(std::string name, int64_t typical) {
+  return symbols_.emplace_back(Var::unknown(std::move(name), {1, largest_symbol}, typical));
+}
+
+Value Graph::add_input(std::string name, TensorType type) {
+  const Value value = define({std::move(type)});
+  inputs_.push_back({std::move(name), value.id});
+  return value;
+}
+
+Value Graph::add_constant(Tensor tensor) {
+  TensorType type{tensor.dtype(), to_shape(tensor.shape())};
+  return define({std::move(type), std::move(tensor)});
+}
+
+Values Graph::add_node(std::shared_ptr<const Op> op, const Values& inputs) {
+  Node node{.op = std::move(op), .origin = origin_};
+  std::vector<TensorType> types;
+  for (const Value& input : inputs) {
+    ensure(input.graph == this, "a node reads values of its own graph");
+    node.inputs.push_back(input.id);
+    types.push_back(input.type());
+  }
+  Requirements needs;
+  Values outputs;
+  for (TensorType& type : node.op->infer(types, needs)) {
+    outputs.push_back(define({.type = std::move(type), .node = nodes_.size()}));
+    node.outputs.push_back(outputs.back().id);
+  }
+  keep(needs);
+  nodes_.push_back(std::move(node));
+  return outputs;
+}
+
+void Graph::add_output(std::string name, Value value) {
+  ensure(value.graph == this, "an output is a value of its own graph");
+  outputs_.push_back({std::move(name), value.id});
+}
+
+void Graph::require(const Expr& condition, const std::string& otherwise) {
+  Requirements needs;
+  needs.need(condition, otherwise);
+  keep(needs);
+}
+
+Graph Graph::interface() const {
+  Graph graph;
+  graph.symbols_ = symbols_;
+  graph.requirements_ = requirements_;
+  graph.conditions_ = conditions_;
+  for (const Port& input : inputs_) graph.add_input(input.name, type(input.value));
+  return graph;
+}
+
+const Tensor* Graph::constant(ValueId value) const {
+  const std::optional<Tensor>& tensor = values_.at(value).constant;
+  return tensor ? &*tensor : nullptr;
+}
+
+const Node* Graph::producer(ValueId value) const {
+  const std::optional<size_t> node = values_.at(value).node;
+  return node ? &nodes_.at(*node) : nullptr;
+}
+
+Value Graph::define(Definition definition) {
+  check_supported(definition.type);
+  values_.push_back(std::move(definition));
+  return {this, value_count() - 1};
+}
+
+void Graph::keep(const Requirements& needs) {
+  for (const auto& [condition, message] : needs.pending()) {
+    // Two symbols may share a name, so number them.
+    Substitution numbered;
+    for (const Var& symbol : symbols_)
+      numbered.emplace(symbol,
+                       Var::unknown(fmt::format("s{}", numbered.size()), symbol.bounds(), 1));
+    if (conditions_.insert(to_string(substitute(condition, numbered))).second)
+      requirements_.push_back(
+          {condition, origin_.empty() ? message : fmt::format("node '{}': {}", origin_, message)});
+  }
+}
+
+std::vector<std::vector<const Node*>> find_readers(const Graph& graph) {
+  std::vector<std::vector<const Node*>> readers(graph.value_count());
+  for (const Node& node : graph.nodes())
+    for (const ValueId input : node.inputs) readers[input].push_back(&node);
+  return readers;
+}
+
+bool is_output(const Graph& graph, ValueId value) {
+  return std::ranges::count(graph.outputs(), value, &Port::value) > 0;
+}
+
+}  // namespace burnish

@@ -1,0 +1,31 @@
+#include "graph/op.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ir/print.h"
+#include "support/error.h"
+
+namespace burnish {
+
+std::string to_string(const TensorType& type) {
+  return fmt::format("{}{}{}", type.quantization ? "quantized " : "", to_string(type.dtype),
+                     to_string(type.shape));
+}
+
+void Requirements::need(const Expr& condition, const std::string& otherwise) {
+  const std::optional<bool> known = as_boolean(condition);
+  if (!known) pending_.push_back({condition, otherwise});
+  if (!known.value_or(true))
+    throw UserError({.cause = otherwise, .cure = "check the model and its input shapes"});
+}
+
+Index Requirements::need_equal(const Index& a, const Index& b, std::string_view what) {
+  if (a != b)
+    need(is_equal(a, b),
+         fmt::format("{} must be equal, and are {} and {}", what, to_string(a), to_string(b)));
+  return b.is_constant() ? b : a;
+}
+
+}  // namespace burnish

@@ -1,0 +1,46 @@
+#include "graph/transform.h"
+
+#include <algorithm>
+
+namespace burnish {
+namespace {
+
+std::vector<const Node*> live_nodes(const Graph& graph) {
+  std::vector<bool> needed(graph.value_count());
+  for (const Port& output : graph.outputs()) needed[output.value] = true;
+  std::vector<const Node*> live;
+  for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend(); ++node) {
+    if (std::ranges::none_of(node->outputs, [&](ValueId output) { return needed[output]; }))
+      continue;
+    for (const ValueId input : node->inputs) needed[input] = true;
+    live.push_back(&*node);
+  }
+  std::ranges::reverse(live);
+  return live;
+}
+
+}  // namespace
+
+Graph transform(const Graph& graph, const NodeRule& rule) {
+  Graph result = graph.interface();
+  std::vector<std::optional<Value>> moved(graph.value_count());
+  for (size_t i = 0; i < graph.inputs().size(); ++i)
+    moved[graph.inputs()[i].value] = Value{&result, result.inputs()[i].value};
+  const auto find = [&](ValueId old) {
+    if (!moved[old]) moved[old] = result.add_constant(*graph.constant(old));
+    return *moved[old];
+  };
+
+  for (const Node* node : live_nodes(graph)) {
+    Values inputs;
+    for (const ValueId input : node->inputs) inputs.push_back(find(input));
+    result.set_origin(node->origin);
+    const std::optional<Value> replacement = rule(*node, inputs, result);
+    const Values outputs = replacement ? Values{*replacement} : result.add_node(node->op, inputs);
+    for (size_t i = 0; i < node->outputs.size(); ++i) moved[node->outputs[i]] = outputs.at(i);
+  }
+  for (const Port& output : graph.outputs()) result.add_output(output.name, find(output.value));
+  return result;
+}
+
+}  // namespace burnish

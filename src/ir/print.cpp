@@ -1,0 +1,285 @@
+#include "ir/print.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <map>
+#include <set>
+
+namespace burnish {
+namespace {
+
+class Printer {
+ public:
+  explicit Printer(bool anonymous = false) : anonymous_(anonymous) {}
+
+  std::string take() { return std::move(text_); }
+
+  template <class Range>
+  std::string list(const Range& items) {
+    std::string text;
+    for (const auto& item : items) text += (text.empty() ? "" : ", ") + show(item);
+    return text;
+  }
+
+  std::string show(const Var& var) { return name_of(var_names_, var, "v"); }
+  std::string show(const Buffer& buffer) { return name_of(buffer_names_, buffer, "b"); }
+
+  std::string show(const Index& index) {
+    std::string text;
+    const auto add = [&](int64_t coefficient, const std::string& magnitude) {
+      if (text.empty())
+        text = coefficient < 0 ? "-" : "";
+      else
+        text += coefficient < 0 ? " - " : " + ";
+      text += magnitude;
+    };
+    for (const Term& term : index.terms()) {
+      const int64_t size = std::abs(term.coefficient);
+      add(term.coefficient,
+          size == 1 ? show(term.atom) : fmt::format("{}*{}", size, show(term.atom)));
+    }
+    if (text.empty()) return std::to_string(index.offset());
+    if (index.offset() != 0) add(index.offset(), std::to_string(std::abs(index.offset())));
+    return text;
+  }
+
+  std::string show(const Expr& x) {
+    if (const auto found = shared_.find(x); found != shared_.end()) return found->second;
+    const Overloaded cases{
+        [&](const Constant& known) {
+          return is_float(x.dtype()) ? fmt::format("{}f", known.value.real)
+                                     : std::to_string(known.value.integer);
+        },
+        [&](const IndexValue& value) { return show(value.index); },
+        [&](const Load& read) { return element(read.buffer, read.indices); },
+        [&](const Apply& apply) {
+          const bool converts = apply.fn == Fn::cast || apply.fn == Fn::bitcast;
+          const std::string type = converts ? fmt::format("<{}>", to_string(x.dtype())) : "";
+          return fmt::format("{}{}({})", to_string(apply.fn), type, list(apply.arguments));
+        },
+        [&](const Lookup& found) {
+          const std::string axis = axes({found.var}), position = show(found.position);
+          return fmt::format("lookup({} at {}: {})", axis, position, show(found.body));
+        },
+        [&](const Reduced& total) {
+          const Reduction& reduction = *total.reduction;
+          const std::string over = axes(reduction.axes);
+          return fmt::format(
+              "{}({}: {}){}", to_string(reduction.reducer), over, list(reduction.sources),
+              reduction.sources.size() > 1 ? fmt::format(".{}", total.component) : "");
+        }};
+    return std::visit(cases, x.node().value);
+  }
+
+  std::string show(const Layout& layout) {
+    std::string text = fmt::format("strides [{}]", list(layout.strides));
+    if (layout.blocking)
+      text += fmt::format(" axis {} in blocks of {}", layout.blocking->axis, layout.blocking->size);
+    if (layout.halo)
+      text += fmt::format(" halo [{}]+[{}] of {}", fmt::join(layout.halo->before, ", "),
+                          fmt::join(layout.halo->after, ", "), layout.halo->fill);
+    return text;
+  }
+
+  void print(const Kernel& kernel) {
+    for (const Parameter& input : kernel.inputs)
+      line(declare(input.is_constant ? "constant" : "input", input.buffer));
+    for (const Buffer& output : kernel.outputs) line(declare("output", output));
+    for (const Stage& stage : kernel.stages)
+      nested(fmt::format("stage({})", axes(stage.axes)), [&] { print(Store{stage.writes}); });
+  }
+
+  void print(const Function& function) {
+    nested(fmt::format("function {}({})", function.name, list(function.symbols)), [&] {
+      for (const Buffer& buffer : function.buffers) line(declare("parameter", buffer));
+      print(function.body);
+    });
+  }
+
+  void print(const Program& program) {
+    for (const Function& function : program.functions) {
+      text_ += to_string(function) + "\n";
+      functions_.push_back(function.name);
+    }
+    nested(fmt::format("program {}({})", program.name, list(program.symbols)), [&] {
+      for (const Requirement& need : program.requirements) line("require " + show(need.condition));
+      for (const auto& [var, value] : program.offsets) line(binding(var, value));
+      for (const Buffer& buffer : program.inputs) line(declare("input", buffer));
+      for (const Buffer& buffer : program.outputs) line(declare("output", buffer));
+      for (const Buffer& buffer : {program.weights, program.arena}) line(declare("memory", buffer));
+      print(program.body);
+    });
+  }
+
+ private:
+  template <class Named>
+  std::string name_of(std::map<Named, std::string>& names, const Named& named, const char* stem) {
+    const auto [entry, is_new] = names.try_emplace(named);
+    if (!is_new) return entry->second;
+    const std::string name = anonymous_ ? stem : named.name();
+    const int earlier = uses_[name]++;
+    return entry->second = earlier == 0 ? name : fmt::format("{}'{}", name, earlier);
+  }
+
+  std::string show(const Atom& atom) {
+    if (atom->kind == AtomKind::var) return show(Var(atom));
+    if (atom->kind == AtomKind::min || atom->kind == AtomKind::max)
+      return fmt::format("{}({})", atom->kind == AtomKind::min ? "min" : "max",
+                         list(atom->operands));
+    const char* sign =
+        atom->kind == AtomKind::product ? "*" : (atom->kind == AtomKind::mod ? " % " : " / ");
+    std::string text;
+    for (const Index& operand : atom->operands) {
+      const bool is_sum = operand.terms().size() + (operand.offset() != 0 ? 1 : 0) > 1;
+      text += (text.empty() ? "" : sign) + (is_sum ? "(" + show(operand) + ")" : show(operand));
+    }
+    return atom->kind == AtomKind::product ? text : "(" + text + ")";
+  }
+
+  std::string show(const Address& address) {
+    const std::string name = show(address.buffer);
+    return address.offset_bytes == 0 ? name : name + " + " + show(address.offset_bytes);
+  }
+
+  std::string element(const Buffer& buffer, const Indices& indices) {
+    const std::string name = show(buffer);
+    return fmt::format("{}[{}]", name, list(indices));
+  }
+
+  std::string axes(const std::vector<Var>& vars) {
+    std::string text;
+    for (const Var& var : vars) {
+      text += (text.empty() ? "" : ", ") + show(var);
+      text += " < " + show(var.extent());
+    }
+    return text;
+  }
+
+  std::string binding(const Var& var, const Index& value) {
+    const std::string name = show(var);
+    return fmt::format("let {} = {}", name, show(value));
+  }
+
+  std::string declare(std::string_view role, const Buffer& buffer) {
+    const std::string head = element(buffer, buffer.shape());
+    const std::string text = fmt::format("{} {} {}", role, to_string(buffer.dtype()), head);
+    const Layout& layout = buffer.layout();
+    const bool plain =
+        !layout.blocking && !layout.halo && layout.strides == Layout::dense(buffer.shape()).strides;
+    return plain ? text : text + " " + show(layout);
+  }
+
+  void line(const std::string& text) { text_ += std::string(2 * depth_, ' ') + text + "\n"; }
+
+  template <class Inside>
+  void nested(const std::string& head, const Inside& inside) {
+    line(head + ":");
+    ++depth_;
+    inside();
+    --depth_;
+  }
+
+  void print(const Stmt& stmt) {
+    std::visit([&](const auto& node) { print(node); }, stmt.node().value);
+  }
+
+  // A value that is used twice gets a line of its own, or the text could grow exponentially.
+  void name_shared_values(const Exprs& values) {
+    std::map<Expr, int> uses;
+    for (const Expr& value : values) ++uses[value];
+    for_each_node(values, [&](const Expr& x) {
+      if (const auto* apply = x.as<Apply>())
+        for (const Expr& argument : apply->arguments) ++uses[argument];
+    });
+    for_each_node(values, [&](const Expr& x) {
+      if (uses[x] < 2 || (!x.as<Apply>() && !x.as<Reduced>())) return;
+      const std::string name = fmt::format("t{}", shared_.size());
+      line(fmt::format("{} = {}", name, show(x)));
+      shared_.emplace(x, name);
+    });
+  }
+
+  void print(const Store& store) {
+    name_shared_values(values_of(store.writes));
+    for (const Write& write : store.writes) {
+      std::string text = element(write.buffer, write.indices);
+      text += " = " + show(write.value);
+      if (!as_boolean(write.condition)) text += " if " + show(write.condition);
+      line(text);
+    }
+    shared_.clear();
+  }
+
+  void print(const Block& block) {
+    for (const Stmt& step : block.steps) print(step);
+  }
+
+  void print(const For& loop) {
+    constexpr std::array kinds{"for", "parallel", "unrolled", "vector"};
+    const std::string name = show(loop.var);
+    nested(fmt::format("{} {} < {}", kinds.at(static_cast<size_t>(loop.kind)), name,
+                       show(loop.extent)),
+           [&] { print(loop.body); });
+  }
+
+  void print(const If& branch) {
+    nested("if " + show(branch.condition), [&] { print(branch.then); });
+    if (!branch.otherwise.is_empty()) nested("else", [&] { print(branch.otherwise); });
+  }
+
+  void print(const Let& let) {
+    line(binding(let.var, let.value));
+    print(let.body);
+  }
+
+  void print(const Allocate& allocate) {
+    line(declare(allocate.storage == Storage::stack ? "stack" : "scratch", allocate.buffer));
+    print(allocate.body);
+  }
+
+  void print(const Prefetch& prefetch) {
+    line("prefetch " + element(prefetch.buffer, {prefetch.position}));
+  }
+  void print(const Barrier& /*barrier*/) { line("barrier"); }
+
+  void print(const Call& call) {
+    const std::string buffers = list(call.buffers), symbols = list(call.symbols);
+    line(fmt::format("{}({}{}{})", functions_.at(call.function), buffers,
+                     symbols.empty() ? "" : "; ", symbols));
+  }
+
+  bool anonymous_;
+  std::string text_;
+  size_t depth_ = 0;
+  std::map<Var, std::string> var_names_;
+  std::map<Buffer, std::string> buffer_names_;
+  std::map<std::string, int> uses_;
+  std::map<Expr, std::string> shared_;
+  std::vector<std::string> functions_;
+};
+
+template <class T>
+std::string printed(const T& thing, bool anonymous = false) {
+  Printer printer(anonymous);
+  printer.print(thing);
+  return printer.take();
+}
+
+}  // namespace
+
+std::string to_string(const Index& index) { return Printer().show(index); }
+std::string to_string(const Shape& shape) { return "[" + Printer().list(shape) + "]"; }
+std::string to_string(const Layout& layout) { return Printer().show(layout); }
+std::string to_string(const Expr& x) { return Printer().show(x); }
+std::string to_string(const Kernel& kernel) { return printed(kernel); }
+std::string to_string(const Function& function) { return printed(function); }
+std::string to_string(const Program& program) { return printed(program); }
+std::string canonical_text(const Kernel& kernel) { return printed(kernel, true); }
+
+std::string to_string(Reducer reducer) {
+  constexpr std::array names{"sum", "product", "min", "max", "first_max", "first_min"};
+  return names.at(static_cast<size_t>(reducer));
+}
+
+}  // namespace burnish

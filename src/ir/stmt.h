@@ -1,0 +1,142 @@
+// The loop IR: what a schedule makes of a kernel, and what code is generated from.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ir/kernel.h"
+
+namespace burnish {
+
+struct StmtNode;
+
+class Stmt {
+ public:
+  Stmt();  // Does nothing.
+  explicit Stmt(StmtNode node);
+
+  const StmtNode& node() const { return *node_; }
+  template <class T>
+  const T* as() const;
+  bool is_empty() const;
+
+ private:
+  std::shared_ptr<const StmtNode> node_;
+};
+
+enum class LoopKind : uint8_t {
+  serial,
+  // Every thread runs its share of the iterations. Nothing waits at the end.
+  parallel,
+  // Stands once for each value that the variable can take.
+  unrolled,
+  // All iterations at once, one to a lane, in a vector as wide as the variable's bounds. Lanes from
+  // the extent on are idle. Its body is a single store.
+  vector,
+};
+
+struct For {
+  Var var;
+  Index extent;
+  LoopKind kind;
+  Stmt body;
+};
+
+// Computes every value, and then makes every write.
+struct Store {
+  Writes writes;
+  // In a vector loop, the idle lanes fall on spare places and may be written.
+  bool may_spill = false;
+};
+
+struct Block {
+  std::vector<Stmt> steps;
+};
+
+struct If {
+  Expr condition;
+  Stmt then;
+  Stmt otherwise;
+};
+
+struct Let {
+  Var var;
+  Index value;
+  Stmt body;
+};
+
+enum class Storage : uint8_t {
+  stack,    // Small. In registers, if every position in it is a constant.
+  scratch,  // The thread's own part of the run's scratch memory.
+};
+
+struct Allocate {
+  Buffer buffer;
+  Storage storage;
+  Stmt body;
+};
+
+// Starts to bring a cache line near. Any position is harmless.
+struct Prefetch {
+  Buffer buffer;
+  Index position;
+};
+
+// Waits for all the threads.
+struct Barrier {};
+
+// A place in one of the caller's buffers.
+struct Address {
+  Buffer buffer;
+  Index offset_bytes;
+};
+
+// Calls one of the program's kernels, as one of its steps.
+struct Call {
+  int function;
+  std::vector<Address> buffers;
+  Indices symbols;
+  int step;
+};
+
+struct StmtNode {
+  std::variant<Block, For, Store, If, Let, Allocate, Prefetch, Barrier, Call> value;
+};
+
+template <class T>
+const T* Stmt::as() const {
+  return std::get_if<T>(&node_->value);
+}
+
+// These drop what cannot run: a loop of one iteration, a branch that is never taken.
+Stmt make_for(const Var& var, const Index& extent, LoopKind kind, const Stmt& body);
+Stmt make_store(Writes writes, bool may_spill = false);
+Stmt make_block(const std::vector<Stmt>& steps);
+Stmt make_if(const Expr& condition, const Stmt& then, const Stmt& otherwise = {});
+Stmt make_let(const Var& var, const Index& value, const Stmt& body);
+Stmt make_allocate(const Buffer& buffer, Storage storage, const Stmt& body);
+
+Stmt substitute(const Stmt& stmt, const Substitution& values);
+
+// Replaces each unrolled loop with its copies.
+Stmt expand_unrolled_loops(const Stmt& stmt);
+
+// The statements directly inside.
+std::vector<Stmt> parts_of(const Stmt& stmt);
+
+// The scratch memory that one thread needs, and where the next allocation inside `allocate` starts.
+Index scratch_bytes(const Stmt& stmt);
+Index scratch_bytes(const Allocate& allocate);
+
+// Every thread calls a function, with the same arguments. Its buffers do not overlap where written.
+struct Function {
+  std::string name;
+  std::vector<Buffer> buffers;
+  std::vector<Var> symbols;
+  Stmt body;
+};
+
+}  // namespace burnish

@@ -1,0 +1,1 @@
+burnish_layer(ops USES graph)
