@@ -28,4 +28,22 @@ struct ModelSource {
 // Throws a UserError that names the file and the node.
 Graph load_model(const ModelSource& source);
 
+// What a model says of itself, which can be shown even if it cannot be compiled.
+struct ModelSummary {
+  struct Port {
+    std::string name;  // Any text, as is all below.
+    std::string type;  // "float32[batch,3,224,224]".
+  };
+
+  std::string format;  // "ONNX opset 17", "zoo" or "op".
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::map<std::string, int> operators;  // How many nodes have each of the model's own operators.
+  std::vector<std::string> unsupported;  // Those of them that Burnish lacks.
+  std::optional<std::string> problem;    // Why load_model() would fail, if it would.
+};
+
+// Throws a UserError only if the model cannot be read at all.
+ModelSummary summarize_model(const ModelSource& source);
+
 }  // namespace burnish
