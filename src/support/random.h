@@ -39,7 +39,7 @@ class Random {
   uint64_t state_;
 };
 
-// Sets every element to a draw from [low, high). Integers and booleans round down.
+// Sets every element to a draw from [low, high), rounded as store_element() rounds.
 void fill_uniform(const Tensor& tensor, Random& random, double low, double high);
 
 }  // namespace burnish

@@ -1,0 +1,88 @@
+#include "support/pages.h"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace burnish {
+namespace {
+
+constexpr size_t huge_page_bytes = size_t{2} << 20;
+
+size_t page_bytes() { return ::sysconf(_SC_PAGESIZE); }
+
+size_t round_up(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
+
+size_t bytes_to_boundary(const void* pointer, size_t unit) {
+  const auto address = reinterpret_cast<uintptr_t>(pointer);
+  return round_up(address, unit) - address;
+}
+
+// A buffer that fits the first-level TLB gains nothing from a huge page.
+size_t page_size_for(size_t size_bytes) {
+  return size_bytes > 64 * page_bytes() ? huge_page_bytes : page_bytes();
+}
+
+size_t mapped_bytes(size_t size_bytes) { return round_up(size_bytes, page_size_for(size_bytes)); }
+
+}  // namespace
+
+Pages::Pages(size_t size_bytes) : size_(size_bytes) {
+  if (size_ == 0) return;
+  // Map a page too many, and trim to the alignment.
+  const size_t page = page_size_for(size_);
+  const size_t length = mapped_bytes(size_);
+  void* start = size_ > PTRDIFF_MAX ? MAP_FAILED
+                                    : ::mmap(nullptr, length + page, PROT_READ | PROT_WRITE,
+                                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED)
+    throw UserError({.cause = fmt::format(
+                         "cannot allocate {} of memory",
+                         format_bytes(static_cast<int64_t>(std::min<size_t>(size_, INT64_MAX)))),
+                     .cure = "use smaller inputs, or a machine with more"});
+  const size_t lead = bytes_to_boundary(start, page);
+  data_ = static_cast<std::byte*>(start) + lead;
+  if (lead > 0) ::munmap(start, lead);
+  ::munmap(data_ + length, page - lead);
+  if (page == huge_page_bytes) ::madvise(data_, length, MADV_HUGEPAGE);
+}
+
+Pages::Pages(Pages&& other) noexcept
+    : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
+
+Pages& Pages::operator=(Pages&& other) noexcept {
+  std::swap(data_, other.data_);
+  std::swap(size_, other.size_);
+  return *this;
+}
+
+Pages::~Pages() {
+  if (data_ != nullptr) ::munmap(data_, mapped_bytes(size_));
+}
+
+Pages Pages::moved_from_file(std::span<const std::byte> mapped) {
+  Pages copy(mapped.size());
+  const size_t page = page_bytes();
+  const size_t lead = bytes_to_boundary(mapped.data(), page);
+  for (size_t done = 0; done < mapped.size();) {
+    const size_t count = std::min(huge_page_bytes, mapped.size() - done);
+    std::memcpy(copy.data() + done, mapped.data() + done, count);
+    done += count;
+    // From the start each time, since a fault also maps the pages around it. Whole pages only: the
+    // first and the last may hold something else.
+    if (done >= lead + page)
+      ::madvise(const_cast<std::byte*>(mapped.data() + lead), (done - lead) / page * page,
+                MADV_DONTNEED);
+  }
+  return copy;
+}
+
+}  // namespace burnish
