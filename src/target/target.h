@@ -13,10 +13,17 @@ namespace burnish {
 
 enum class Arch : uint8_t { x86_64, aarch64 };
 
+// As a triple spells it.
+std::string_view to_string(Arch arch);
+
+inline constexpr int most_threads = 1024;
+
 struct Caches {
   int64_t l1_bytes;  // Data, for one core.
   int64_t l2_bytes;  // For one core.
   int64_t l3_bytes;  // Shared. Zero where there is none.
+
+  bool operator==(const Caches& other) const = default;
 };
 
 struct Target {
