@@ -2,7 +2,8 @@
 //
 // A run enters the pool once, and its threads then meet at a barrier after every phase. A thread
 // that waits spins, then yields its core, then sleeps: so a barrier costs a cache miss or two when
-// each thread has a core, the pool makes progress when they have not, and an idle pool uses no time.
+// each thread has a core, the pool makes progress when they have not, and an idle pool uses no
+// time.
 //
 // Threads are not pinned. They inherit the process's affinity, and pinning within it would stack
 // the pools of separate processes on the same cores.
