@@ -1,13 +1,38 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# One program for each layer: tests/ir/*.cpp becomes ir_test.
+# Builds a hand-written stand-in for a compiled model. Like a real one, it imports nothing.
+function(burnish_fixture test source folder)
+  cmake_path(GET source STEM name)
+  set(fixture ${test}_${name})
+  add_library(${fixture} MODULE ${source})
+  set_target_properties(${fixture} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${folder})
+  target_include_directories(${fixture} PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_options(${fixture} PRIVATE
+    -fno-builtin -fno-exceptions -fno-stack-protector -fno-sanitize=all)
+  target_link_options(${fixture} PRIVATE -nostdlib -fno-sanitize=all LINKER:-z,defs)
+  add_dependencies(${test} ${fixture})
+endfunction()
+
+# One program for each layer: tests/ir/*.cpp becomes ir_test. It finds tests/ir/fixtures/NAME.cpp
+# built as BURNISH_FIXTURES "/NAME.so", and the command as BURNISH_COMMAND.
 foreach(layer IN LISTS BURNISH_LAYERS)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  file(GLOB fixtures CONFIGURE_DEPENDS ${layer}/fixtures/*.c ${layer}/fixtures/*.cpp)
+  list(REMOVE_ITEM sources ${fixtures})
   if(sources AND TARGET burnish_${layer})
-    add_executable(${layer}_test ${sources})
-    target_include_directories(${layer}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-    target_link_libraries(${layer}_test PRIVATE burnish_${layer} GTest::gmock GTest::gtest_main)
-    gtest_discover_tests(${layer}_test DISCOVERY_MODE PRE_TEST)
+    set(test ${layer}_test)
+    set(fixture_folder ${PROJECT_BINARY_DIR}/fixtures/${layer})
+    add_executable(${test} ${sources})
+    target_include_directories(${test} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_compile_definitions(${test} PRIVATE
+      BURNISH_FIXTURES="${fixture_folder}"
+      BURNISH_COMMAND="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/burnish")
+    target_link_libraries(${test} PRIVATE burnish_${layer} GTest::gmock GTest::gtest_main)
+    gtest_discover_tests(${test} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+    foreach(fixture IN LISTS fixtures)
+      burnish_fixture(${test} ${fixture} ${fixture_folder})
+    endforeach()
   endif()
 endforeach()
