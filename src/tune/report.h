@@ -1,0 +1,35 @@
+// What a tuning run came to. It counts the trials that were already in the log too.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "device/failure.h"
+
+namespace burnish {
+
+struct TaskReport {
+  std::string name;
+  int64_t uses = 0;
+  int64_t trials = 0;
+  int64_t failed = 0;
+  std::map<Cause, int64_t> failures;
+  std::string problem;  // Why there is no valid result. Empty if there is one, which follows.
+  std::string schedule;
+  double best_gflops = 0;
+  double best_ms = 0;
+  std::optional<double> default_ms;  // None if the default failed.
+};
+
+struct TuneReport {
+  std::vector<TaskReport> tasks;
+  double seconds = 0;
+};
+
+// A table of the tasks, the estimated gain and the failures by cause. Its last line is ended.
+std::string to_string(const TuneReport& report);
+
+}  // namespace burnish
