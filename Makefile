@@ -1,0 +1,70 @@
+# The everyday commands. Each installs what it lacks; CMake does the building.
+#
+#   make                build/bin/burnish
+#   make demo           tune, compile and run ResNet-18
+#   make test           the C++ tests, then the tests against ONNX Runtime
+#   make test-models    whole networks against ONNX Runtime and PyTorch (a large download)
+#   make test-sanitize  `make test` under AddressSanitizer and UndefinedBehaviorSanitizer
+#   make bench          time Burnish against its peers (a large download)
+#   make lint, format   check, or fix, the style of C++ and Python
+#
+# ARGS goes to pytest or to the benchmark: make test ARGS="-k conv"
+
+PRESET ?= release
+PYTHON ?= python3
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+build_dir := $(if $(filter sanitize,$(PRESET)),build-sanitize,build)
+cpp_files = $(shell find src tests -name '*.cpp' -o -name '*.h' | sort)
+export BURNISH := $(CURDIR)/$(build_dir)/bin/burnish
+
+.PHONY: burnish everything configure demo test test-models test-sanitize bench lint format
+.NOTPARALLEL:
+
+burnish: configure
+	cmake --build --preset $(PRESET) --target burnish check_layers
+
+everything: configure
+	cmake --build --preset $(PRESET)
+
+configure:
+	@scripts/install-packages build
+	cmake --preset $(PRESET) --log-level=NOTICE
+
+# .venv-NAME holds requirements/NAME.txt. One list may include another, so it depends on them all.
+.venv-%/installed: $(wildcard requirements/*.txt)
+	@scripts/install-packages python
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check -r requirements/$*.txt
+	touch $@
+
+demo: burnish
+	@scripts/demo $(build_dir)/bin/burnish $(build_dir)/demo
+
+test: everything .venv-test/installed
+	ctest --preset $(PRESET) --parallel $(JOBS)
+	.venv-test/bin/python -m pytest tests/python $(ARGS)
+
+test-models: burnish .venv-bench/installed
+	.venv-bench/bin/python -m pytest tests/models $(ARGS)
+
+test-sanitize:
+	$(MAKE) test PRESET=sanitize
+
+bench: burnish .venv-bench/installed
+	.venv-bench/bin/python -m bench $(ARGS)
+
+# After the build, since clang-tidy needs the headers that it generates.
+lint: burnish .venv-lint/installed
+	@scripts/install-packages lint
+	@echo clang-format; clang-format-22 --dry-run --Werror $(cpp_files)
+	.venv-lint/bin/ruff check
+	.venv-lint/bin/ruff format --check
+	.venv-lint/bin/mypy
+	@echo clang-tidy; printf '%s\n' $(filter %.cpp,$(cpp_files)) | \
+	  xargs -P $(JOBS) -n 1 clang-tidy-22 -p $(build_dir) --quiet
+
+format: .venv-lint/installed
+	@scripts/install-packages lint
+	@echo clang-format; clang-format-22 -i $(cpp_files)
+	.venv-lint/bin/ruff format
