@@ -122,7 +122,8 @@ struct ThreadPool::State {
     barrier.meet();
   }
 
-  void serve(int thread) {
+  void serve(int thread, int cpu) {
+    move_to_cpu(cpu);
     for (uint32_t done = 0;; ++done) {
       jobs.wait_past(done);
       if (job.entry == nullptr) return;
@@ -140,9 +141,11 @@ struct ThreadPool::State {
 
 ThreadPool::ThreadPool(int threads) : state_(std::make_unique<State>(threads)) {
   ensure(threads >= 1, "a pool has a thread");
+  const std::vector<int> cores = allowed_cores();
   try {
     for (int thread = 1; thread < threads; ++thread)
-      state_->workers.emplace_back(&State::serve, state_.get(), thread);
+      state_->workers.emplace_back(&State::serve, state_.get(), thread,
+                                   cores[thread % cores.size()]);
   } catch (const std::system_error& error) {
     throw UserError({.cause = fmt::format("cannot start {} threads ({})", threads, error.what()),
                      .cure = "ask for fewer with --threads"});

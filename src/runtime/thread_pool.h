@@ -5,8 +5,9 @@
 // each thread has a core, the pool makes progress when they have not, and an idle pool uses no
 // time.
 //
-// Threads are not pinned. They inherit the process's affinity, and pinning within it would stack
-// the pools of separate processes on the same cores.
+// Each thread starts on a physical core of its own: left alone, a new thread shares its maker's for
+// many milliseconds. None is pinned there, since the pools of separate processes would then pile up
+// on the same cores.
 #pragma once
 
 #include <cstdint>

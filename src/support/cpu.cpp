@@ -24,6 +24,8 @@
 namespace burnish {
 namespace {
 
+using CpuMask = std::array<cpu_set_t, 8>;  // For 8192 CPUs, the most that Linux has.
+
 // Empty where the system has no such file.
 std::string read_word(const std::string& path) {
   std::string word;
@@ -34,7 +36,7 @@ std::string read_word(const std::string& path) {
 std::string cpu_folder(int cpu) { return fmt::format("/sys/devices/system/cpu/cpu{}", cpu); }
 
 std::vector<int> allowed_cpus() {
-  std::array<cpu_set_t, 8> mask{};
+  CpuMask mask{};
   std::vector<int> cpus;
   if (::sched_getaffinity(0, sizeof mask, mask.data()) != 0) return {0};
   for (int cpu = 0; cpu < std::ssize(mask) * CPU_SETSIZE; ++cpu)
@@ -180,14 +182,30 @@ const HostCpu& host_cpu() {
   return host;
 }
 
-int usable_cores() {
-  std::set<std::string> cores;
-  for (const int cpu : allowed_cpus()) {
+std::vector<int> allowed_cores() {
+  std::vector<int> cpus = allowed_cpus();
+  std::ranges::rotate(cpus, std::ranges::find(cpus, ::sched_getcpu()));
+  std::set<std::string> seen;
+  std::vector<int> cores;
+  for (const int cpu : cpus) {
     const std::string siblings = read_word(cpu_folder(cpu) + "/topology/thread_siblings_list");
-    cores.insert(siblings.empty() ? std::to_string(cpu) : siblings);
+    if (siblings.empty() || seen.insert(siblings).second) cores.push_back(cpu);
   }
-  const int count = static_cast<int>(cores.size());
+  return cores;
+}
+
+int usable_cores() {
+  const int count = static_cast<int>(allowed_cores().size());
   return std::min(count, quota_cores("/proc/self/cgroup", "/sys/fs/cgroup").value_or(count));
+}
+
+void move_to_cpu(int cpu) {
+  CpuMask before{};
+  CpuMask only{};
+  CPU_SET_S(cpu, sizeof only, only.data());
+  if (::sched_getaffinity(0, sizeof before, before.data()) == 0 &&
+      ::sched_setaffinity(0, sizeof only, only.data()) == 0)
+    ::sched_setaffinity(0, sizeof before, before.data());
 }
 
 }  // namespace burnish

@@ -26,6 +26,12 @@ const HostCpu& host_cpu();
 // The physical cores that this process may use, given its affinity and its container's quota.
 int usable_cores();
 
+// One logical CPU of each physical core that the affinity allows, the caller's first.
+std::vector<int> allowed_cores();
+
+// Moves the calling thread to a logical CPU if it can, and leaves the system free to move it again.
+void move_to_cpu(int cpu);
+
 // Tells the core that this thread is spinning.
 inline void spin_pause() {
 #if defined(__x86_64__)
