@@ -36,3 +36,10 @@ foreach(layer IN LISTS BURNISH_LAYERS)
     endforeach()
   endif()
 endforeach()
+
+# These spawn the command as their worker.
+foreach(test IN ITEMS device_test tune_test)
+  if(TARGET ${test})
+    add_dependencies(${test} burnish)
+  endif()
+endforeach()

@@ -1,0 +1,51 @@
+// The commands, after their flags are read. Each prints its result to standard output.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "driver/compile.h"
+#include "driver/tune.h"
+#include "support/error.h"
+#include "support/file.h"
+
+namespace burnish::cli {
+
+// The command line is at fault, rather than what it names.
+class UsageError : public UserError {
+ public:
+  using UserError::UserError;
+};
+
+enum class Format : uint8_t { text, json };
+
+// What `run` and `inspect` are given: a file of any kind, and how to read it if it is a model.
+struct Subject {
+  CompileOptions compile;
+  std::optional<std::string> model_flag;  // One that was given, and only makes sense for a model.
+
+  const std::string& name() const { return compile.source.model; }
+};
+
+enum class FillMode : uint8_t { zeros, ones, random };
+
+struct RunOptions {
+  Subject subject;
+  std::optional<Path> inputs;
+  std::optional<Path> outputs;
+  FillMode fill_mode = FillMode::random;
+  bool prints_time = false;
+  bool profiles = false;
+  int64_t top = 0;
+  int64_t repeat = 10;
+  int64_t number = 1;
+};
+
+void tune_command(const TuneOptions& options, Format format);
+void compile_command(const CompileOptions& options, Format format);
+void run_command(const RunOptions& options, Format format);
+void inspect_command(const Subject& subject, Format format);
+void doctor_command();
+
+}  // namespace burnish::cli

@@ -1,0 +1,34 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.h"
+#include "cli/report.h"
+#include "support/text.h"
+
+namespace burnish::cli {
+
+void compile_command(const CompileOptions& options, Format format) {
+  const CompileSummary summary = compile(options);
+  if (format == Format::json) {
+    print_json({{"target", summary.target},
+                {"kernels", summary.kernels},
+                {"tunable_kernels", summary.tunable_kernels},
+                {"recorded_kernels", summary.recorded_kernels},
+                {"weights_bytes", summary.weights_bytes},
+                {"arena_bytes", summary.arena_bytes}});
+    return;
+  }
+
+  std::vector<Row> rows{
+      {"target", summary.target},
+      {"kernels", fmt::format("{}, of which {} can be tuned and {} had a record", summary.kernels,
+                              summary.tunable_kernels, summary.recorded_kernels)},
+      {"weights", format_bytes(summary.weights_bytes)},
+      {"arena", format_bytes(summary.arena_bytes)}};
+  for (const Path& dump : summary.dumps) rows.push_back({"dump", dump.string()});
+  fmt::print("Wrote {}\n", printable(options.output.string()));
+  print_table("<<", rows);
+}
+
+}  // namespace burnish::cli

@@ -1,0 +1,92 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "cli/commands.h"
+#include "cli/inputs.h"
+#include "cli/report.h"
+#include "runtime/library.h"
+#include "support/cpu.h"
+#include "support/text.h"
+#include "target/cpus.h"
+#include "target/target.h"
+
+namespace burnish::cli {
+namespace {
+
+// With no multiple of a vector among its sizes.
+constexpr const char* workload = "op:matmul,m=3,n=37,k=19";
+
+Path compile_for(const std::string& target, const TempDir& folder) {
+  const CompileOptions options{
+      .source = {.model = workload}, .target = target, .output = folder.path() / "doctor.so"};
+  compile(options);
+  return options.output;
+}
+
+Tensor run_on(const abi::Module& module, int threads) {
+  ThreadPool pool(threads);
+  Session session(module, pool);
+  set_inputs(session, module, std::nullopt, FillMode::random);
+  session.run();
+  return session.outputs().at(0);
+}
+
+// The plainest vectors on one thread, against the widest on all.
+std::string check_host(const Target& host) {
+  const TempDir folder;
+  const std::string plainest =
+      host.arch == Arch::x86_64 ? "llvm -mcpu=x86-64-v2" : "llvm -mcpu=generic";
+  const Tensor expected = run_on(Library(compile_for(plainest, folder)).module(), 1);
+  const Tensor actual = run_on(Library(compile_for("llvm", folder)).module(), host.threads);
+  const auto magnitude = [](float value) { return std::abs(value); };
+  const float largest = magnitude(std::ranges::max(expected.elements<float>(), {}, magnitude));
+  const auto close = [&](float a, float b) { return magnitude(a - b) <= 1e-4 * largest; };
+  ensure(largest > 0 &&
+             std::ranges::equal(actual.elements<float>(), expected.elements<float>(), close),
+         "code for this CPU agrees with code for the plainest one");
+  return "compiles and runs";
+}
+
+std::string check_cross(const std::string& target) {
+  compile_for(target, TempDir());
+  return "compiles";
+}
+
+void print_cpu_names(Arch arch) {
+  constexpr size_t columns = 6;
+  std::vector<Row> rows;
+  for (const NamedCpu& cpu : named_cpus(arch)) {
+    if (rows.empty() || rows.back().size() == columns) rows.emplace_back();
+    rows.back().emplace_back(cpu.name);
+  }
+  fmt::print("Names for -mcpu on {}:\n", to_string(arch));
+  print_table(std::string(columns, '<'), rows);
+}
+
+}  // namespace
+
+void doctor_command() {
+  const Target host = Target::host();
+  fmt::print("Burnish {} on this machine:\n", BURNISH_VERSION);
+  print_table(
+      "<<", {{"CPU", host_cpu().brand},
+             {"cores", std::to_string(host.threads)},
+             {"vectors", fmt::format("{} of {} bits", host.vector_registers, host.vector_bits)},
+             {"features", fmt::format("{}", fmt::join(host.features, " "))},
+             {"caches",
+              fmt::format("{}, {} and {}", format_bytes(host.caches.l1_bytes),
+                          format_bytes(host.caches.l2_bytes), format_bytes(host.caches.l3_bytes))},
+             {"target", to_string(host)}});
+  print_cpu_names(Arch::x86_64);
+  print_cpu_names(Arch::aarch64);
+
+  const std::string cross =
+      fmt::format("llvm -mtriple={}-linux-gnu",
+                  to_string(host.arch == Arch::x86_64 ? Arch::aarch64 : Arch::x86_64));
+  const std::vector<Row> checks{{"llvm", check_host(host)}, {cross, check_cross(cross)}};
+  fmt::print("Targets, tried on {}:\n", workload);
+  print_table("<<", checks);
+}
+
+}  // namespace burnish::cli

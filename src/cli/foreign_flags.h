@@ -1,0 +1,13 @@
+// Flags and commands that users bring from tvmc, or that belong to a later Burnish.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace burnish::cli {
+
+// Takes out those that change nothing here, with a notice each. Any other is a UsageError that says
+// what to use instead.
+std::vector<std::string> without_foreign_flags(const std::vector<std::string>& words);
+
+}  // namespace burnish::cli

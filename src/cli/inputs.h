@@ -1,0 +1,15 @@
+// The inputs of a run: the user's, and made-up ones for the rest.
+#pragma once
+
+#include <optional>
+
+#include "cli/commands.h"
+#include "runtime/session.h"
+
+namespace burnish::cli {
+
+// A made-up input takes its dynamic dimensions from the file's inputs, or else the typical sizes.
+void set_inputs(Session& session, const abi::Module& module, const std::optional<Path>& file,
+                FillMode fill_mode);
+
+}  // namespace burnish::cli

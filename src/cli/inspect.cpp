@@ -1,0 +1,146 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.h"
+#include "cli/report.h"
+#include "cli/subject.h"
+#include "cli/tasks.h"
+#include "runtime/library.h"
+#include "support/text.h"
+#include "tune/records.h"
+
+namespace burnish::cli {
+namespace {
+
+using Ports = std::vector<ModelSummary::Port>;
+
+void print_ports(std::string_view title, const Ports& ports) {
+  std::vector<Row> rows;
+  for (const auto& [name, type] : ports) rows.push_back({name, type});
+  fmt::print("{}:{}\n", title, rows.empty() ? " none" : "");
+  print_table("<<", rows);
+}
+
+Json ports_json(const Ports& ports) {
+  Json list = Json::array();
+  for (const auto& [name, type] : ports) list.push_back({{"name", name}, {"type", type}});
+  return list;
+}
+
+void inspect_model(const CompileOptions& options, Format format) {
+  const Target target = Target::parse(options.target.value_or("llvm"), options.threads);
+  ModelSummary model = summarize_model(options.source);
+  std::vector<Task> tasks;
+  try {
+    if (!model.problem) tasks = list_tasks(options.source, target);
+  } catch (const UserError& error) {
+    model.problem = error.what();
+  }
+
+  if (format == Format::json) {
+    print_json({{"kind", "model"},
+                {"format", model.format},
+                {"inputs", ports_json(model.inputs)},
+                {"outputs", ports_json(model.outputs)},
+                {"operators", model.operators},
+                {"unsupported", model.unsupported},
+                {"problem", model.problem ? Json(*model.problem) : Json()},
+                {"tasks", tasks_json(tasks)}});
+    return;
+  }
+  fmt::print("Model: {}\n", printable(model.format));
+  print_ports("Inputs", model.inputs);
+  print_ports("Outputs", model.outputs);
+  std::vector<Row> rows;
+  for (const auto& [name, count] : model.operators)
+    rows.push_back({name, std::to_string(count),
+                    std::ranges::count(model.unsupported, name) > 0 ? "unsupported" : ""});
+  fmt::print("Operators:\n");
+  print_table("<><", rows);
+  if (model.problem)
+    fmt::print("It cannot be compiled: {}\n", printable_lines(*model.problem));
+  else
+    print_tasks(tasks);
+}
+
+void inspect_library(const Path& path, Format format) {
+  const Library library(path);
+  const abi::Module& module = library.description();
+  const auto type = [](const abi::Tensor& tensor) {
+    return std::string(to_string(static_cast<DType>(tensor.dtype)));
+  };
+  Ports inputs;
+  Ports outputs;
+  for (const abi::Tensor& input : inputs_of(module))
+    inputs.push_back({input.name, type(input) + format_input_shape(module, input)});
+  for (const abi::Tensor& output : outputs_of(module))
+    outputs.push_back({output.name, type(output) + format_output_shape(output)});
+
+  if (format == Format::json) {
+    Json steps = Json::array();
+    for (const abi::Step& step : steps_of(module)) steps.push_back(step_json(step));
+    print_json({{"kind", "library"},
+                {"abi_version", module.version},
+                {"target", module.target},
+                {"features", split(module.features, ",")},
+                {"weights_bytes", module.weights_bytes},
+                {"inputs", ports_json(inputs)},
+                {"outputs", ports_json(outputs)},
+                {"steps", steps}});
+    return;
+  }
+  fmt::print("Library: ABI version {}\n", module.version);
+  print_table("<<", {{"target", module.target},
+                     {"needs", module.features},
+                     {"weights", format_bytes(module.weights_bytes)}});
+  print_ports("Inputs", inputs);
+  print_ports("Outputs", outputs);
+  std::vector<Row> rows{{"node", "kernel", "schedule"}};
+  for (const abi::Step& step : steps_of(module))
+    rows.push_back({step.name, step.kernel, step.schedule});
+  fmt::print("Steps:\n");
+  print_table("<<<", rows);
+}
+
+void inspect_records(const Path& path, Format format) {
+  const std::vector<RecordedTask> tasks = summarize_records(read_records(path));
+  if (format == Format::json) {
+    Json list = Json::array();
+    for (const RecordedTask& task : tasks)
+      list.push_back({{"name", task.task},
+                      {"target", task.target},
+                      {"trials", task.trials},
+                      {"failed", task.failed},
+                      {"best_gflops", task.winner ? Json(task.winner->gflops()) : Json()},
+                      {"schedule", task.winner ? Json(to_string(task.winner->schedule)) : Json()}});
+    print_json({{"kind", "records"}, {"tasks", list}});
+    return;
+  }
+
+  fmt::print("Record log: {}\n", count_of(std::ssize(tasks), "task"));
+  std::map<std::string, std::vector<Row>> by_target;
+  for (const RecordedTask& task : tasks) {
+    std::vector<Row>& rows = by_target[task.target];
+    if (rows.empty()) rows.push_back({"trials", "failed", "GFLOPS", "kernel", "best schedule"});
+    rows.push_back({std::to_string(task.trials), std::to_string(task.failed),
+                    task.winner ? fmt::format("{:.1f}", task.winner->gflops()) : "-", task.task,
+                    task.winner ? to_string(task.winner->schedule) : "none is confirmed"});
+  }
+  for (const auto& [target, rows] : by_target) {
+    fmt::print("Measured on {}:\n", printable(target));
+    print_table(">>><<", rows);
+  }
+}
+
+}  // namespace
+
+void inspect_command(const Subject& subject, Format format) {
+  switch (kind_of(subject)) {
+    case Kind::model: inspect_model(subject.compile, format); break;
+    case Kind::library: inspect_library(subject.name(), format); break;
+    case Kind::records: inspect_records(subject.name(), format); break;
+  }
+}
+
+}  // namespace burnish::cli

@@ -1,0 +1,16 @@
+// Telling models, libraries and record logs apart.
+#pragma once
+
+#include <cstdint>
+
+#include "cli/commands.h"
+
+namespace burnish::cli {
+
+enum class Kind : uint8_t { model, library, records };
+
+// By content, and by suffix where that says nothing, so that a damaged file gets the errors of the
+// kind that it was meant to be. A model's flag with any other kind is a UsageError.
+Kind kind_of(const Subject& subject);
+
+}  // namespace burnish::cli

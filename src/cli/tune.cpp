@@ -1,0 +1,41 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.h"
+#include "cli/report.h"
+#include "cli/tasks.h"
+
+namespace burnish::cli {
+
+void tune_command(const TuneOptions& options, Format format) {
+  if (options.tasks == "list") {
+    const std::vector<Task> tasks =
+        list_tasks(options.source, Target::parse(options.target, options.threads));
+    if (format == Format::json)
+      print_json({{"tasks", tasks_json(tasks)}});
+    else
+      print_tasks(tasks);
+    return;
+  }
+  if (options.output.empty())
+    throw UsageError({.cause = "--output is required",
+                      .cure = "name the record log, as in --output records.json"});
+
+  const TuneReport report = tune(options);
+  if (format == Format::text) {
+    fmt::print("{}", to_string(report));
+    return;
+  }
+  Json tasks = Json::array();
+  for (const TaskReport& task : report.tasks) {
+    tasks.push_back({{"name", task.name},
+                     {"trials", task.trials},
+                     {"failed", task.failed},
+                     {"best_gflops", task.problem.empty() ? Json(task.best_gflops) : Json()}});
+    if (!task.problem.empty()) tasks.back()["problem"] = task.problem;
+  }
+  print_json({{"tasks", tasks}, {"seconds", report.seconds}});
+}
+
+}  // namespace burnish::cli
