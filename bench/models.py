@@ -1,0 +1,119 @@
+"""The benchmark networks as ONNX files, exported once and kept under build/models.
+
+`python -m bench.models [NAME ...]` exports them ahead of time.
+"""
+
+import subprocess
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import torch
+
+ROOT = Path(__file__).resolve().parent.parent
+FOLDER = ROOT / "build" / "models"
+
+# torchvision's architectures, with seeded random weights.
+CONVOLUTIONAL = (
+    "resnet18",
+    "resnet50",
+    "vgg16",
+    "inception_v3",
+    "squeezenet1_1",
+    "mobilenet_v2",
+    "efficientnet_b0",
+)
+# timm's name for a ResNet-50 that was trained on ImageNet.
+PRETRAINED = "resnet50.a1_in1k"
+INPUT_NAME = "data"
+
+
+def input_shape(name: str) -> tuple[int, int, int, int]:
+    size = 299 if name == "inception_v3" else 224
+    return (1, 3, size, size)
+
+
+def onnx_file(name: str) -> Path:
+    """Exports the network if need be, in another process, which takes PyTorch's memory with it."""
+    path = FOLDER / f"{name}.onnx"
+    if not path.exists():
+        subprocess.run([sys.executable, "-m", "bench.models", name], cwd=ROOT, check=True)
+    return path
+
+
+def network(name: str) -> "torch.nn.Module":
+    """The PyTorch module, ready for inference."""
+    if name != PRETRAINED:
+        return _random_network(name)
+    import timm
+
+    module: torch.nn.Module = timm.create_model(name, pretrained=True)
+    return module.eval()
+
+
+def _random_network(name: str) -> "torch.nn.Module":
+    """With PyTorch's own initial values every batch norm does nothing, every bias is zero, and the
+    input fades before it reaches the output. A wrong kernel would then go unseen."""
+    import torch
+    import torchvision
+    from torch import nn
+
+    torch.manual_seed(0)
+    options = {"aux_logits": False, "init_weights": False} if name == "inception_v3" else {}
+    module: nn.Module = torchvision.models.get_model(name, weights=None, **options).eval()
+    norms = [layer for layer in module.modules() if isinstance(layer, nn.BatchNorm2d)]
+    for layer in module.modules():
+        if isinstance(layer, nn.Conv2d | nn.Linear):
+            nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
+            if layer.bias is not None:
+                nn.init.normal_(layer.bias, std=0.1)
+    for norm in norms:
+        nn.init.uniform_(norm.weight, 0.5, 1.0)
+        nn.init.normal_(norm.bias, mean=0.2, std=0.2)
+        norm.momentum = 1.0  # One batch sets the running statistics.
+        norm.train()
+
+    with torch.no_grad():
+        module(torch.randn(4, *input_shape(name)[1:]))
+        first, second = module.eval()(torch.randn(2, *input_shape(name)[1:]))
+    largest = first.abs().max()
+    if not (0.1 < largest < 1000 and (first - second).abs().max() > 1e-2 * largest):
+        raise RuntimeError(f"{name}: the output vanishes, explodes or ignores the input")
+    return module
+
+
+def _export(name: str) -> None:
+    import torch
+
+    module = network(name)
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=FOLDER) as folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # The exporter's remarks on PyTorch's own code.
+        partial = Path(folder) / f"{name}.onnx"
+        torch.onnx.export(
+            module,
+            (torch.zeros(input_shape(name)),),
+            partial,
+            input_names=[INPUT_NAME],
+            output_names=["logits"],
+            external_data=False,
+            verbose=False,
+        )
+        partial.replace(FOLDER / partial.name)
+
+
+def main(names: list[str]) -> None:
+    known = (*CONVOLUTIONAL, PRETRAINED)
+    for name in names or known:
+        if name not in known:
+            sys.exit(f"there is no model {name!r}; choose from {', '.join(known)}")
+        if not (FOLDER / f"{name}.onnx").exists():
+            print(f"Exporting {name}", file=sys.stderr)
+            _export(name)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
