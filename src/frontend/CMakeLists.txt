@@ -1,0 +1,12 @@
+# Linked statically and kept out of sight, so that we can share a process with another protobuf.
+set(Protobuf_USE_STATIC_LIBS ON)
+find_package(Protobuf REQUIRED)
+protobuf_generate_cpp(schema_source schema_header onnx/onnx.proto)
+
+add_library(burnish_onnx_schema STATIC ${schema_source})
+set_target_properties(burnish_onnx_schema PROPERTIES CXX_VISIBILITY_PRESET hidden)
+target_include_directories(burnish_onnx_schema SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(burnish_onnx_schema PUBLIC protobuf::libprotobuf-lite)
+
+burnish_layer(frontend USES ops)
+target_link_libraries(burnish_frontend PRIVATE burnish_onnx_schema)

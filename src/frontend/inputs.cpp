@@ -1,0 +1,138 @@
+#include "frontend/inputs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/text.h"
+
+namespace burnish {
+namespace {
+
+constexpr std::string_view flag = "--input-shapes";
+constexpr std::string_view blanks = " \t\r\n";
+
+std::string_view trim(std::string_view text, std::string_view unwanted) {
+  text.remove_prefix(std::min(text.find_first_not_of(unwanted), text.size()));
+  return text.substr(0, text.find_last_not_of(unwanted) + 1);
+}
+
+UserError malformed(std::string cause) {
+  return UserError({.where = std::string(flag),
+                    .cause = std::move(cause),
+                    .cure = R"(write it like "data:[1,3,224,224] mask:[1,128]")"});
+}
+
+std::vector<int64_t> parse_sizes(std::string_view list) {
+  std::vector<int64_t> sizes;
+  if (trim(list, blanks).empty()) return sizes;
+  for (size_t start = 0; start <= list.size();) {
+    const size_t end = std::min(list.find(',', start), list.size());
+    const std::string_view item = trim(list.substr(start, end - start), blanks);
+    const std::optional<int64_t> size = parse_integer(item);
+    if (!size) throw malformed(fmt::format("{} is not a size", quote(item)));
+    sizes.push_back(*size);
+    start = end + 1;
+  }
+  return sizes;
+}
+
+// A guess at the size to choose schedules for: a batch of one, of photographs, volumes or texts.
+int64_t typical_size(size_t axis, size_t rank) {
+  if (axis == 0 && rank > 1) return 1;
+  return rank == 4 ? 224 : (rank > 4 ? 32 : 128);
+}
+
+void check_given(const std::vector<DeclaredInput>& declared, const InputShapes& given) {
+  std::vector<std::string> names;
+  for (const DeclaredInput& input : declared) names.push_back(input.name);
+  for (const auto& [name, sizes] : given) {
+    const auto input = std::ranges::find(declared, name, &DeclaredInput::name);
+    if (input == declared.end())
+      throw UserError({.where = std::string(flag),
+                       .cause = fmt::format("the model has no input {}", quote(name)),
+                       .cure = names.empty() ? "it has no inputs at all"
+                                             : fmt::format("it has {}", quote_all(names))});
+    if (input->shape && input->shape->size() != sizes.size())
+      throw UserError({.where = std::string(flag),
+                       .cause = fmt::format("input {} has {}, and {} has {}", quote(name),
+                                            count_of(std::ssize(*input->shape), "dimension"),
+                                            format_shape(sizes), sizes.size()),
+                       .cure = "give one size for each"});
+  }
+}
+
+// The declared shape with the given sizes in their places.
+std::vector<DeclaredDim> merge(const DeclaredInput& input, const InputShapes& given) {
+  const auto found = given.find(input.name);
+  if (found == given.end()) {
+    if (input.shape) return *input.shape;
+    throw UserError({.where = fmt::format("input {}", quote(input.name)),
+                     .cause = "the model does not say how many dimensions it has",
+                     .cure = "give its shape with --input-shapes"});
+  }
+  const std::vector<int64_t>& sizes = found->second;
+  std::vector<DeclaredDim> dims = input.shape.value_or(std::vector<DeclaredDim>(sizes.size()));
+  for (size_t axis = 0; axis < sizes.size(); ++axis)
+    dims[axis].size = sizes[axis] > 0 ? std::optional(sizes[axis]) : std::nullopt;
+  return dims;
+}
+
+}  // namespace
+
+InputShapes parse_input_shapes(std::string_view text) {
+  InputShapes shapes;
+  do {
+    // A name may hold colons, brackets and spaces, so it ends only at a colon before a bracket.
+    size_t open = text.find('[');
+    while (open != std::string_view::npos && !trim(text.substr(0, open), blanks).ends_with(':'))
+      open = text.find('[', open + 1);
+    const size_t close = text.find(']', open);
+    if (close == std::string_view::npos)
+      throw malformed(fmt::format("{} is not a name and a shape", quote(text)));
+    const std::string_view head = trim(text.substr(0, open), blanks);
+    const std::string_view name = trim(head.substr(0, head.size() - 1), blanks);
+    if (name.empty()) throw malformed("a shape has no name");
+    if (!shapes.emplace(name, parse_sizes(text.substr(open + 1, close - open - 1))).second)
+      throw malformed(fmt::format("{} has two shapes", quote(name)));
+    text = trim(text.substr(close + 1), " \t\r\n,;");
+  } while (!text.empty());
+  return shapes;
+}
+
+Values add_inputs(Graph& graph, const std::vector<DeclaredInput>& declared,
+                  const InputShapes& given) {
+  check_given(declared, given);
+  std::vector<std::vector<DeclaredDim>> shapes;
+  std::map<std::string, Index> named;  // Fixing a name on one input fixes it on the others.
+  for (const DeclaredInput& input : declared)
+    for (const DeclaredDim& dim : shapes.emplace_back(merge(input, given)))
+      if (dim.size && !dim.name.empty()) named.emplace(dim.name, *dim.size);
+
+  Values inputs;
+  for (size_t i = 0; i < declared.size(); ++i) {
+    const DeclaredInput& input = declared[i];
+    Shape shape;
+    for (const auto& [size, name] : shapes[i]) {
+      const auto add_symbol = [&](const std::string& text) {
+        return graph.add_symbol(printable(text), typical_size(shape.size(), shapes[i].size()));
+      };
+      if (size) {
+        shape.emplace_back(*size);
+      } else if (name.empty()) {
+        shape.emplace_back(add_symbol(fmt::format("{}_dim{}", input.name, shape.size())));
+      } else {
+        if (!named.contains(name)) named.emplace(name, add_symbol(name));
+        shape.push_back(named.at(name));
+      }
+    }
+    try {
+      inputs.push_back(graph.add_input(input.name, {input.dtype, shape}));
+    } catch (const UserError& error) {
+      throw error.within(fmt::format("input {}", quote(input.name)));
+    }
+  }
+  return inputs;
+}
+
+}  // namespace burnish

@@ -1,0 +1,92 @@
+#include "frontend/load.h"
+
+#include <fmt/core.h>
+
+#include "frontend/foreign.h"
+#include "frontend/onnx/import.h"
+#include "frontend/onnx/read.h"
+#include "frontend/zoo/networks.h"
+#include "frontend/zoo/workloads.h"
+#include "support/file.h"
+#include "support/text.h"
+
+namespace burnish {
+namespace {
+
+// Runs `work`, and has its errors name the model.
+template <class Work>
+auto about(const ModelSource& source, Work work) {
+  try {
+    return work();
+  } catch (const UserError& error) {
+    throw error.within(printable(source.model));
+  }
+}
+
+bool is_built_in(const ModelSource& source) {
+  return source.model.starts_with("zoo:") || source.model.starts_with("op:");
+}
+
+Graph build(const ModelSource& source) {
+  if (source.format || !source.output_names.empty())
+    throw UserError({.where = source.format ? "--model-format" : "--output-names",
+                     .cause = "it applies only to model files",
+                     .cure = "leave it out"});
+  const std::string name = source.model.substr(source.model.find(':') + 1);
+  return source.model.starts_with("zoo:") ? zoo::build_network(name, source.input_shapes)
+                                          : zoo::build_workload(name, source.input_shapes);
+}
+
+onnx::Model read(const ModelSource& source) {
+  if (source.format && *source.format != "onnx")
+    throw UserError({.where = "--model-format",
+                     .cause = fmt::format("Burnish cannot read {} models", quote(*source.format)),
+                     .cure = "convert the model to ONNX, whose format is 'onnx'"});
+  MappedFile file(source.model);
+  return about(source, [&] {
+    if (file.bytes().empty())
+      throw UserError({.cause = "the file is empty", .cure = "export or download the model again"});
+    if (!source.format) refuse_foreign(file.text());
+    return onnx::read_model(std::move(file), source.model);
+  });
+}
+
+std::vector<ModelSummary::Port> describe(const Graph& graph, const std::vector<Port>& ports) {
+  std::vector<ModelSummary::Port> result;
+  result.reserve(ports.size());
+  for (const auto& [name, value] : ports) result.push_back({name, to_string(graph.type(value))});
+  return result;
+}
+
+}  // namespace
+
+Graph load_model(const ModelSource& source) {
+  if (is_built_in(source)) return about(source, [&] { return build(source); });
+  const onnx::Model model = read(source);
+  return about(source,
+               [&] { return onnx::import_model(model, source.input_shapes, source.output_names); });
+}
+
+ModelSummary summarize_model(const ModelSource& source) {
+  ModelSummary summary;
+  Graph graph;
+  if (is_built_in(source)) {
+    graph = load_model(source);
+    summary.format = source.model.substr(0, source.model.find(':'));
+    for (const Node& node : graph.nodes()) ++summary.operators[node.op->name()];
+  } else {
+    const onnx::Model model = read(source);
+    summary = onnx::summarize(model);
+    try {
+      graph = onnx::import_model(model, source.input_shapes, source.output_names);
+    } catch (const UserError& error) {
+      summary.problem = error.what();
+      return summary;
+    }
+  }
+  summary.inputs = describe(graph, graph.inputs());
+  summary.outputs = describe(graph, graph.outputs());
+  return summary;
+}
+
+}  // namespace burnish

@@ -1,0 +1,178 @@
+#include <fmt/core.h>
+
+#include "frontend/onnx/convert.h"
+#include "frontend/spell/arithmetic.h"
+#include "frontend/spell/axes.h"
+#include "frontend/spell/windows.h"
+#include "ir/print.h"
+#include "ops/broadcast.h"
+#include "ops/elementwise.h"
+#include "ops/matmul.h"
+#include "ops/transpose.h"
+
+namespace burnish::onnx::convert {
+namespace {
+
+using spell::Overhang;
+using spell::Sliding;
+
+enum class AutoPad : uint8_t { none, valid, same_upper, same_lower };
+
+AutoPad auto_pad(Call& call) {
+  return call.choice<AutoPad>("auto_pad", {{"NOTSET", AutoPad::none},
+                                           {"", AutoPad::none},
+                                           {"VALID", AutoPad::valid},
+                                           {"SAME_UPPER", AutoPad::same_upper},
+                                           {"SAME_LOWER", AutoPad::same_lower}});
+}
+
+bool pads_same(Call& call) { return auto_pad(call) >= AutoPad::same_upper; }
+
+bool has_list(Call& call, std::string_view name) {
+  const auto* list = call.attribute<std::vector<int64_t>>(name);
+  return list && !list->empty();
+}
+
+// With the padding that `pads` gives, which `auto_pad` overrules.
+Sliding read_sliding(Call& call, Shape size) {
+  const size_t rank = size.size();
+  Indices pads = to_shape(call.sizes("pads", 2 * rank, 0));
+  if (auto_pad(call) != AutoPad::none) pads = Indices(2 * rank);
+  const auto middle = pads.begin() + std::ssize(size);
+  return {std::move(size),
+          {call.sizes("strides", rank, 1), call.sizes("dilations", rank, 1)},
+          {pads.begin(), middle},
+          {middle, pads.end()}};
+}
+
+Sliding read_padded_sliding(Call& call, Shape size) {
+  Sliding sliding = read_sliding(call, std::move(size));
+  if (pads_same(call)) sliding.pad_same(call.input(0), auto_pad(call) == AutoPad::same_upper);
+  return sliding;
+}
+
+Shape kernel_of_weights(Call& call) {
+  const Value x = call.input(0), weights = call.input(1);
+  spell::need_image(x);
+  spell::need_rank(weights, x.rank(), x.rank(), fmt::format("weights of {} dimensions", x.rank()));
+  const Shape size = spell::dims_between(weights, 2, x.rank());
+  for (const Index& taps : size)
+    if (spell::need_constant(taps, "the size of the kernel") == 0)
+      throw invalid("its kernel is empty");
+  if (has_list(call, "kernel_shape") &&
+      to_shape(call.sizes("kernel_shape", size.size(), 1)) != size)
+    throw invalid(
+        fmt::format("its kernel_shape is not that of its weights {}", to_string(weights.shape())));
+  return size;
+}
+
+Sliding pool_sliding(Call& call) {
+  spell::need_image(call.input(0));
+  if (!has_list(call, "kernel_shape")) throw invalid("it lacks the attribute 'kernel_shape'");
+  return read_padded_sliding(call,
+                             to_shape(call.sizes("kernel_shape", call.input(0).rank() - 2, 1)));
+}
+
+// With automatic padding, the specification's sizes are the same in both modes.
+Overhang overhang(Call& call) {
+  return call.flag("ceil_mode") && auto_pad(call) == AutoPad::none ? Overhang::keep
+                                                                   : Overhang::drop;
+}
+
+// NumPy's: a vector is a row on the left and a column on the right, and that axis goes again.
+Value product(Value a, Value b) {
+  spell::need_rank(a, 1, a.rank(), "a vector or matrices");
+  spell::need_rank(b, 1, b.rank(), "a vector or matrices");
+  const Value left = a.rank() == 1 ? spell::unsqueeze(a, {0}) : a;
+  const Value y = ops::matmul(left, b.rank() == 1 ? spell::unsqueeze(b, {1}) : b);
+  std::vector<int> added;
+  if (a.rank() == 1) added.push_back(y.rank() - 2);
+  if (b.rank() == 1) added.push_back(y.rank() - 1);
+  return spell::squeeze(y, added);
+}
+
+Value transpose_if(bool wanted, Value x) {
+  if (!wanted || x.rank() < 2) return x;
+  std::vector<int> order = spell::axes_between(0, x.rank());
+  std::swap(order[order.size() - 2], order.back());
+  return ops::transpose(x, order);
+}
+
+}  // namespace
+
+Values average_pool(Call& call) {
+  const Sliding sliding = pool_sliding(call);
+  return {
+      spell::average_pool(call.input(0), sliding, overhang(call), call.flag("count_include_pad"))};
+}
+
+Values conv(Call& call) {
+  const Sliding sliding = read_padded_sliding(call, kernel_of_weights(call));
+  return {spell::conv(call.input(0), call.input(1), call.optional_input(2), sliding,
+                      call.positive("group", 1))};
+}
+
+Values conv_transpose(Call& call) {
+  Sliding sliding = read_sliding(call, kernel_of_weights(call));
+  const Value x = call.input(0);
+  const size_t rank = sliding.size.size();
+  const std::vector<int64_t> extra = call.sizes("output_padding", rank, 0);
+  std::vector<int64_t> wanted;
+  if (has_list(call, "output_shape")) {
+    // Some exporters put the batch and the channels in front.
+    const bool whole = call.attribute<std::vector<int64_t>>("output_shape")->size() == rank + 2;
+    wanted = call.sizes("output_shape", whole ? rank + 2 : rank, 1);
+    wanted.erase(wanted.begin(), wanted.end() - std::ssize(extra));
+  }
+  for (size_t i = 0; i < rank; ++i) {
+    if (!wanted.empty() || pads_same(call)) {
+      const Index stretched = x.shape()[i + 2] * sliding.window.strides[i];
+      const Index full = stretched - sliding.window.strides[i] + sliding.span(i) + extra[i];
+      const Index surplus = full - (wanted.empty() ? stretched : wanted[i]);
+      sliding.split_padding(i, max(surplus, 0), auto_pad(call) == AutoPad::same_upper);
+      sliding.after[i] = sliding.after[i] + min(surplus, 0);
+    }
+    sliding.after[i] = sliding.after[i] - extra[i];
+  }
+  return {spell::conv_transpose(x, call.input(1), call.optional_input(2), sliding,
+                                call.positive("group", 1))};
+}
+
+Values dropout(Call& call) {
+  call.ignore({"ratio", "seed"});
+  const std::optional<Value> ratio = call.optional_input(1), training = call.optional_input(2);
+  if (training && call.scalar(*training) != 0 && !(ratio && call.scalar(*ratio) == 0))
+    throw unsupported("training mode");
+  const Value x = call.input(0);
+  if (call.output_count() < 2) return {x};
+  const Value kept = ops::cast(spell::number(x, 1), call.opset() < 10 ? x.dtype() : DType::boolean);
+  return {x, ops::broadcast(kept, x.shape())};
+}
+
+Values gemm(Call& call) {
+  if (call.opset() < 29) spell::need_rank(call.input(0), 2, 2, "a matrix");
+  spell::need_rank(call.input(1), 2, 2, "a matrix");
+  const Value a = transpose_if(call.flag("transA"), call.input(0));
+  const Value y =
+      product(a, transpose_if(call.flag("transB"), call.input(1))) * call.real("alpha", 1);
+  const std::optional<Value> addend = call.optional_input(2);
+  const double beta = call.real("beta", 1);
+  return {addend && beta != 0 ? y + *addend * beta : y};
+}
+
+Values lp_pool(Call& call) {
+  const auto p = static_cast<double>(call.positive("p", 2));
+  const Sliding sliding = pool_sliding(call);
+  const Value powers = spell::power(spell::unary(Fn::abs, call.input(0)), p);
+  return {spell::power(spell::sum_pool(powers, sliding, overhang(call)), 1 / p)};
+}
+
+Values matmul(Call& call) { return {product(call.input(0), call.input(1))}; }
+
+Values max_pool(Call& call) {
+  call.ignore({"storage_order"});  // It concerns the second output.
+  const Sliding sliding = pool_sliding(call);
+  return {spell::max_pool(call.input(0), sliding, overhang(call))};
+}
+
+}  // namespace burnish::onnx::convert

@@ -1,0 +1,170 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "frontend/onnx/convert.h"
+#include "frontend/spell/arithmetic.h"
+#include "frontend/spell/axes.h"
+#include "ir/print.h"
+#include "ops/broadcast.h"
+#include "ops/concat.h"
+#include "ops/elementwise.h"
+#include "ops/gather.h"
+#include "ops/reshape.h"
+#include "ops/slice.h"
+#include "ops/transpose.h"
+#include "support/elements.h"
+#include "support/text.h"
+
+namespace burnish::onnx::convert {
+namespace {
+
+using ops::PadMode;
+using spell::DepthOrder;
+
+constexpr double largest_exact_integer = 0x1p53;
+
+Indices with_length(std::optional<Indices> list, size_t length, std::string_view name) {
+  if (!list || list->size() != length)
+    throw invalid(
+        fmt::format("its {} should be {}", name, count_of(static_cast<int64_t>(length), "number")));
+  return std::move(*list);
+}
+
+Values move_blocks(Call& call, decltype(spell::depth_to_space) move) {
+  spell::need_rank(call.input(0), 4, 4, "an image of 4 dimensions");
+  const int64_t block = call.positive("blocksize");
+  return {move(call.input(0), {block, block},
+               call.choice<DepthOrder>("mode", {{"DCR", DepthOrder::block_major},
+                                                {"CRD", DepthOrder::channel_major}}))};
+}
+
+Indices even_parts(Call& call, const Index& size) {
+  const int64_t parts = call.output_count();
+  if (call.positive("num_outputs", parts) != parts)
+    throw invalid("its num_outputs is not its number of outputs");
+  // Since opset 18 the last part may be shorter.
+  Indices sizes(parts, ceil_div(size, parts));
+  if (call.opset() >= 18) sizes.back() = size - sizes.back() * (parts - 1);
+  return sizes;
+}
+
+}  // namespace
+
+Values concat(Call& call) {
+  Values parts = call.inputs();
+  const Value first = parts[0];
+  const int axis = to_axis(call.integer("axis"), first.rank());
+  std::erase_if(parts, [&](Value part) { return axis < part.rank() && part.dim(axis) == 0; });
+  if (parts.size() < 2) return {parts.empty() ? first : parts[0]};
+  return {ops::concat(parts, axis)};
+}
+
+Values depth_to_space(Call& call) { return move_blocks(call, spell::depth_to_space); }
+Values space_to_depth(Call& call) { return move_blocks(call, spell::space_to_depth); }
+
+Values expand(Call& call) {
+  return {ops::broadcast(call.input(0), call.indices(call.input(1), "its shape"))};
+}
+
+Values gather(Call& call) {
+  const Value x = call.input(0), positions = call.input(1);
+  const int axis = to_axis(call.integer("axis", 0), x.rank());
+  if (const Tensor* fixed = call.graph().constant(positions.id);
+      fixed && is_integer(fixed->dtype())) {
+    double needed = 0;
+    for (int64_t i = 0; i < fixed->size(); ++i) {
+      const double position = load_element(*fixed, i);
+      needed = std::max(needed, position < 0 ? -position : position + 1);
+    }
+    call.graph().require(
+        is_less(static_cast<int64_t>(std::min(needed, 0x1p40)) - 1, x.dim(axis)),
+        fmt::format("an index lies outside axis {} of {}", axis, to_string(x.shape())));
+  }
+  return {ops::gather(x, positions, axis)};
+}
+
+Values pad(Call& call) {
+  const Value x = call.input(0);
+  const auto mode = call.choice<PadMode>("mode", {{"constant", PadMode::constant},
+                                                  {"reflect", PadMode::reflect},
+                                                  {"edge", PadMode::edge},
+                                                  {"wrap", PadMode::wrap}});
+  const std::optional<Indices> named = call.list("axes", 3, 18);
+  const std::vector<int> axes =
+      named ? to_axes(*named, x.rank()) : spell::axes_between(0, x.rank());
+  const Indices pads = with_length(call.list("pads", 1, 11), 2 * axes.size(), "pads");
+  Indices before(x.rank()), after(x.rank());
+  for (size_t i = 0; i < axes.size(); ++i) {
+    before[axes[i]] = pads[i];
+    after[axes[i]] = pads[axes.size() + i];
+  }
+
+  if (call.opset() < 11) return {spell::pad_or_crop(x, before, after, mode, call.real("value", 0))};
+  const std::optional<Value> fill = call.optional_input(2);
+  if (!fill || fill->type().size() == 0 || mode != PadMode::constant)
+    return {spell::pad_or_crop(x, before, after, mode)};
+  if (const auto known = call.scalar(*fill);
+      known && (is_float(x.dtype()) || std::abs(*known) < largest_exact_integer))
+    return {spell::pad_or_crop(x, before, after, mode, *known)};
+  const Value yes = ops::cast(spell::number(x, 1), DType::boolean);
+  const Value inside = spell::pad_or_crop(ops::broadcast(yes, x.shape()), before, after);
+  const Value padded = spell::pad_or_crop(x, before, after);
+  return {spell::select(inside, padded, ops::reshape(*fill, {}))};
+}
+
+Values slice(Call& call) {
+  Value x = call.input(0);
+  const std::optional<Indices> starts = call.list("starts", 1, 10);
+  if (!starts) throw invalid("it has no starts");
+  const size_t count = starts->size();
+  Indices leading;
+  while (leading.size() < count) leading.emplace_back(std::ssize(leading));
+  const Indices ends = with_length(call.list("ends", 2, 10), count, "ends");
+  const Indices steps =
+      with_length(call.list("steps", 4, 10).value_or(Indices(count, 1)), count, "steps");
+  const std::vector<int> axes =
+      to_axes(with_length(call.list("axes", 3, 10).value_or(leading), count, "axes"), x.rank());
+  for (size_t i = 0; i < count; ++i)
+    x = spell::slice_between(x, axes[i], (*starts)[i], ends[i],
+                             spell::need_constant(steps[i], "a step"));
+  return {x};
+}
+
+Values split(Call& call) {
+  const Value x = call.input(0);
+  const int axis = to_axis(call.integer("axis", 0), x.rank());
+  const Indices given = call.list("split", 1, 13).value_or(Indices());
+  const Indices sizes = given.empty() ? even_parts(call, x.dim(axis))
+                                      : with_length(given, call.output_count(), "split");
+  Index total = 0;
+  for (const Index& size : sizes) total = total + size;
+  call.graph().require(is_equal(total, x.dim(axis)),
+                       fmt::format("cannot split axis {} of {} into {}", axis, to_string(x.shape()),
+                                   to_string(sizes)));
+  Values parts;
+  Index start = 0;
+  for (const Index& size : sizes) {
+    parts.push_back(ops::slice(x, axis, start, size));
+    start = start + size;
+  }
+  return parts;
+}
+
+Values tile(Call& call) {
+  const Value x = call.input(0);
+  return {
+      spell::tile(x, with_length(call.indices(call.input(1), "its repeats"), x.rank(), "repeats"))};
+}
+
+Values transpose(Call& call) {
+  const Value x = call.input(0);
+  if (const auto* order = call.attribute<std::vector<int64_t>>("perm"))
+    return {ops::transpose(x, to_axes(to_shape(*order), x.rank()))};
+  std::vector<int> reversed = spell::axes_between(0, x.rank());
+  std::ranges::reverse(reversed);
+  return {ops::transpose(x, reversed)};
+}
+
+}  // namespace burnish::onnx::convert

@@ -1,0 +1,44 @@
+// Elementwise arithmetic on graph values, written as arithmetic.
+//
+// This folder spells what models ask for in the core operators, for every front end.
+#pragma once
+
+#include "graph/graph.h"
+
+namespace burnish {
+
+Value operator-(Value x);
+Value operator+(Value a, Value b);
+Value operator-(Value a, Value b);
+Value operator*(Value a, Value b);
+Value operator/(Value a, Value b);
+Value operator+(Value a, double b);
+Value operator-(Value a, double b);
+Value operator*(Value a, double b);
+Value operator/(double a, Value b);
+
+namespace spell {
+
+// Scalars with the element type of `like`. A fraction of an integer type is a UserError.
+Value number(Value like, double value);
+Value count(Value like, const Index& value);
+
+Value unary(Fn fn, Value x);
+Value fold(Fn fn, const Values& terms);  // From the left. There is at least one.
+Value min(Value a, Value b);
+Value max(Value a, Value b);
+Value less(Value a, Value b);
+Value less(Value a, double b);
+Value less(double a, Value b);
+Value equal(Value a, Value b);
+Value either(Value a, Value b);
+Value select(Value condition, Value a, Value b);
+
+Value clip(Value x, double low, double high);
+Value sign(Value x);
+Value power(Value x, double exponent);
+// Of integers, with the sign of the divisor.
+Value floor_mod(Value a, Value b);
+
+}  // namespace spell
+}  // namespace burnish

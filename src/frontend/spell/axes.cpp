@@ -1,0 +1,190 @@
+#include "frontend/spell/axes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "ir/print.h"
+#include "ops/broadcast.h"
+#include "ops/reshape.h"
+#include "ops/slice.h"
+#include "ops/transpose.h"
+
+namespace burnish::spell {
+namespace {
+
+bool has(const std::vector<int>& axes, int axis) { return std::ranges::count(axes, axis) > 0; }
+
+void need_multiple(Value x, int axis, const Index& factor) {
+  x.graph->require(is_equal(mod(x.dim(axis), factor), 0),
+                   fmt::format("axis {} of {} is not a multiple of {}", axis, to_string(x.shape()),
+                               to_string(factor)));
+}
+
+// A place that may count from the end. Its sign need not be known yet.
+Index from_start(const Index& place, const Index& size) {
+  return place + size * min(max(-place, 0), 1);
+}
+
+// The axes of [batch, depth..., spatial...] in the order [batch, channel, place, block, place,
+// block...].
+std::vector<int> interleaving(int spatial, DepthOrder order) {
+  const bool channel_first = order == DepthOrder::channel_major;
+  std::vector<int> axes{0, channel_first ? 1 : 1 + spatial};
+  for (int i = 0; i < spatial; ++i)
+    axes.insert(axes.end(), {2 + spatial + i, (channel_first ? 2 : 1) + i});
+  return axes;
+}
+
+}  // namespace
+
+int64_t need_constant(const Index& size, std::string_view what) {
+  if (size.is_constant()) return size.constant();
+  throw UserError(
+      {.cause = fmt::format("{} must be known when compiling, and is {}", what, to_string(size)),
+       .cure = "fix that dimension with --input-shapes"});
+}
+
+void need_rank(Value x, int least, int most, std::string_view what) {
+  if (x.rank() >= least && x.rank() <= most) return;
+  throw UserError({.cause = fmt::format("expected {}, and got {}", what, to_string(x.type())),
+                   .cure = "check the model and its input shapes"});
+}
+
+void need_image(Value x) { need_rank(x, 3, x.rank(), "a batch, channels and spatial axes"); }
+
+std::vector<int> axes_between(int first, int end) {
+  std::vector<int> axes(std::max(end - first, 0));
+  std::iota(axes.begin(), axes.end(), first);
+  return axes;
+}
+
+Shape dims_between(Value x, int first, int end) {
+  return {x.shape().begin() + first, x.shape().begin() + std::max(first, end)};
+}
+
+Value per_channel(Value values, Value image) {
+  need_rank(image, 2, image.rank(), "a batch and channels");
+  image.graph->require(is_equal(values.type().size(), image.dim(1)),
+                       fmt::format("{} does not hold one value for each channel of {}",
+                                   to_string(values.type()), to_string(image.type())));
+  return along(values, 1, image.rank());
+}
+
+Value along(Value values, int axis, int rank) {
+  Shape shape(rank, 1);
+  shape[axis] = values.type().size();
+  return ops::reshape(values, shape);
+}
+
+Value squeeze(Value x, const std::vector<int>& axes) {
+  Shape shape;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (has(axes, axis))
+      x.graph->require(is_equal(x.dim(axis), 1),
+                       fmt::format("axis {} of {} is not 1", axis, to_string(x.shape())));
+    else
+      shape.push_back(x.dim(axis));
+  }
+  return ops::reshape(x, shape);
+}
+
+Value unsqueeze(Value x, const std::vector<int>& axes) {
+  Shape shape;
+  for (int axis = 0, old = 0; axis < x.rank() + std::ssize(axes); ++axis)
+    shape.push_back(has(axes, axis) ? 1 : x.dim(old++));
+  return ops::reshape(x, shape);
+}
+
+Value flatten(Value x, int axis) {
+  return ops::reshape(
+      x, {product(dims_between(x, 0, axis)), product(dims_between(x, axis, x.rank()))});
+}
+
+Value reverse(Value x, int axis) {
+  return x.dim(axis) == 1 ? x : ops::slice(x, axis, x.dim(axis) - 1, x.dim(axis), -1);
+}
+
+Value tile(Value x, const Indices& repeats) {
+  Shape single, repeated, merged;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (repeats[axis] != 1) {
+      single.emplace_back(1);
+      repeated.push_back(repeats[axis]);
+    }
+    single.push_back(x.dim(axis));
+    repeated.push_back(x.dim(axis));
+    merged.push_back(repeats[axis] * x.dim(axis));
+  }
+  return ops::reshape(ops::broadcast(ops::reshape(x, single), repeated), merged);
+}
+
+Value reshape_to_fit(Value x, const std::vector<std::optional<Index>>& sizes) {
+  // Sizes that stand on both sides cancel first, since no division would untangle their product.
+  Shape have = x.shape(), taken;
+  for (const std::optional<Index>& size : sizes) {
+    if (!size) continue;
+    const auto same = std::ranges::find(have, *size);
+    if (same != have.end() && *size != 0)
+      have.erase(same);
+    else
+      taken.push_back(*size);
+  }
+  const Index rest = floor_div(product(have), max(product(taken), 1));
+  Shape shape;
+  for (const std::optional<Index>& size : sizes) shape.push_back(size.value_or(rest));
+  return ops::reshape(x, shape);
+}
+
+Value slice_between(Value x, int axis, const Index& start, const Index& end, int64_t step) {
+  x.graph->require(boolean(step != 0), "a slice's step is 0");
+  const Index& size = x.dim(axis);
+  const Index top = step > 0 ? size : size - 1;
+  const Index first = min(max(from_start(start, size), 0), top);
+  const Index stop = min(max(from_start(end, size), step > 0 ? 0 : -1), top);
+  const Index count = max(ceil_div(step > 0 ? stop - first : first - stop, std::abs(step)), 0);
+  if (first == 0 && count == size && step == 1) return x;
+  return ops::slice(x, axis, first, count, always_at_most(count, 1) ? 1 : step);
+}
+
+Value pad_or_crop(Value x, Indices before, Indices after, ops::PadMode mode, double fill) {
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const Index start = max(-before[axis], 0), removed = start + max(-after[axis], 0);
+    if (removed != 0) x = ops::slice(x, axis, start, x.dim(axis) - removed);
+    before[axis] = max(before[axis], 0);
+    after[axis] = max(after[axis], 0);
+  }
+  return ops::pad(x, std::move(before), std::move(after), mode, fill);
+}
+
+Value depth_to_space(Value x, const std::vector<int64_t>& block, DepthOrder order) {
+  const Index area = product(to_shape(block));
+  if (area == 1) return x;
+  need_multiple(x, 1, area);
+  const Index channels = floor_div(x.dim(1), area);
+  Shape deep = to_shape(block), wide{x.dim(0), channels};
+  deep.insert(order == DepthOrder::channel_major ? deep.begin() : deep.end(), channels);
+  deep.insert(deep.begin(), x.dim(0));
+  for (int axis = 2; axis < x.rank(); ++axis) {
+    deep.push_back(x.dim(axis));
+    wide.push_back(x.dim(axis) * block[axis - 2]);
+  }
+  return ops::reshape(ops::transpose(ops::reshape(x, deep), interleaving(x.rank() - 2, order)),
+                      wide);
+}
+
+Value space_to_depth(Value x, const std::vector<int64_t>& block, DepthOrder order) {
+  Shape split{x.dim(0), x.dim(1)}, deep{x.dim(0), x.dim(1) * product(to_shape(block))};
+  for (int axis = 2; axis < x.rank(); ++axis) {
+    need_multiple(x, axis, block[axis - 2]);
+    deep.push_back(floor_div(x.dim(axis), block[axis - 2]));
+    split.insert(split.end(), {deep.back(), block[axis - 2]});
+  }
+  const std::vector<int> forward = interleaving(x.rank() - 2, order);
+  std::vector<int> backward(forward.size());
+  for (int i = 0; i < std::ssize(forward); ++i) backward[forward[i]] = i;
+  return ops::reshape(ops::transpose(ops::reshape(x, split), backward), deep);
+}
+
+}  // namespace burnish::spell

@@ -1,0 +1,47 @@
+// Rearranging the axes of a tensor. Axes are never negative here.
+#pragma once
+
+#include <string_view>
+
+#include "graph/graph.h"
+#include "ops/pad.h"
+
+namespace burnish::spell {
+
+// Each throws a UserError that speaks of `what`.
+int64_t need_constant(const Index& size, std::string_view what);
+void need_rank(Value x, int least, int most, std::string_view what);
+void need_image(Value x);  // [batch, channels, spatial...]
+
+std::vector<int> axes_between(int first, int end);
+Shape dims_between(Value x, int first, int end);
+
+// `values`, one for each channel of `image`, shaped to broadcast against it.
+Value per_channel(Value values, Value image);
+// The vector `values`, shaped to run along `axis` of a tensor of `rank`.
+Value along(Value values, int axis, int rank);
+
+Value squeeze(Value x, const std::vector<int>& axes);
+Value unsqueeze(Value x, const std::vector<int>& axes);  // They are the result's.
+Value flatten(Value x, int axis);                        // To a matrix, split before `axis`.
+Value reverse(Value x, int axis);
+Value tile(Value x, const Indices& repeats);
+
+// One size may be absent, and takes what is left.
+Value reshape_to_fit(Value x, const std::vector<std::optional<Index>>& sizes);
+
+// x[start:end:step] as in Python: negative places count from the end, and both are clamped.
+Value slice_between(Value x, int axis, const Index& start, const Index& end, int64_t step);
+
+// A negative amount removes elements, which happens first.
+Value pad_or_crop(Value x, Indices before, Indices after,
+                  ops::PadMode mode = ops::PadMode::constant, double fill = 0);
+
+// Which varies more slowly along the channels of the deep tensor.
+enum class DepthOrder : uint8_t { block_major, channel_major };
+
+// `block` has a size for each spatial axis.
+Value depth_to_space(Value x, const std::vector<int64_t>& block, DepthOrder order);
+Value space_to_depth(Value x, const std::vector<int64_t>& block, DepthOrder order);
+
+}  // namespace burnish::spell

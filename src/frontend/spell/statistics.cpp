@@ -1,0 +1,67 @@
+#include "frontend/spell/statistics.h"
+
+#include <limits>
+
+#include "frontend/spell/arithmetic.h"
+#include "frontend/spell/axes.h"
+#include "ops/elementwise.h"
+#include "ops/reduce.h"
+
+namespace burnish::spell {
+
+Value reduce(Value x, Reducer reducer, const std::vector<int>& axes) {
+  return axes.empty() ? x : ops::reduce(x, reducer, axes);
+}
+
+Value sum(Value x, const std::vector<int>& axes) { return reduce(x, Reducer::sum, axes); }
+
+Value mean(Value x, const std::vector<int>& axes) {
+  Index terms = 1;
+  for (const int axis : axes) terms = terms * x.dim(axis);
+  const Value total = sum(x, axes), divisor = count(x, terms);
+  return is_float(x.dtype()) ? total * (1 / divisor) : total / divisor;
+}
+
+Value norm(Value x, const std::vector<int>& axes, double p) {
+  return power(sum(power(p == 2 ? x : unary(Fn::abs, x), p), axes), 1 / p);
+}
+
+Value log_sum_exp(Value x, const std::vector<int>& axes) {
+  // An infinite peak is not taken out, as infinity less infinity is no number.
+  const Value peak = reduce(x, Reducer::max, axes);
+  const Value finite = less(unary(Fn::abs, peak), std::numeric_limits<double>::infinity());
+  const Value shift = select(finite, peak, number(x, 0));
+  return unary(Fn::log, sum(unary(Fn::exp, x - shift), axes)) + shift;
+}
+
+Value softmax(Value x, const std::vector<int>& axes) {
+  const Value powers = unary(Fn::exp, x - reduce(x, Reducer::max, axes));
+  return powers / sum(powers, axes);
+}
+
+Value log_softmax(Value x, const std::vector<int>& axes) {
+  const Value shifted = x - reduce(x, Reducer::max, axes);
+  return shifted - unary(Fn::log, sum(unary(Fn::exp, shifted), axes));
+}
+
+// In two passes: the mean square less the squared mean cancels badly.
+Standardized standardize(Value x, const std::vector<int>& axes, double epsilon) {
+  const Value centre = mean(x, axes), offsets = x - centre;
+  const Value inverse = 1 / unary(Fn::sqrt, mean(offsets * offsets, axes) + epsilon);
+  return {offsets * inverse, centre, inverse};
+}
+
+Value batch_norm(Value x, const BatchNorm& parameters) {
+  const auto fit = [&](Value parameter) {
+    return ops::cast(parameter.rank() > 1 && parameter.rank() == x.rank() - 1
+                         ? parameter
+                         : per_channel(parameter, x),
+                     x.dtype());
+  };
+  const Value gamma = fit(parameters.gamma), beta = fit(parameters.beta);
+  const Value scale = gamma / unary(Fn::sqrt, fit(parameters.variance) + parameters.epsilon);
+  const Value shift = beta - fit(parameters.mean) * scale;
+  return x * scale + shift;
+}
+
+}  // namespace burnish::spell

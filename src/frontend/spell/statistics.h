@@ -1,0 +1,36 @@
+// Means, softmax and the normalisations. Reduced axes stay in the shape, with one element.
+#pragma once
+
+#include "graph/graph.h"
+
+namespace burnish::spell {
+
+// Over no axes, each of these takes every element by itself.
+Value reduce(Value x, Reducer reducer, const std::vector<int>& axes);
+Value sum(Value x, const std::vector<int>& axes);
+Value mean(Value x, const std::vector<int>& axes);
+Value norm(Value x, const std::vector<int>& axes, double p);
+Value log_sum_exp(Value x, const std::vector<int>& axes);
+Value softmax(Value x, const std::vector<int>& axes);
+Value log_softmax(Value x, const std::vector<int>& axes);
+
+struct Standardized {
+  Value result;  // (x - mean) * inverse_deviation
+  Value mean;
+  Value inverse_deviation;
+};
+
+Standardized standardize(Value x, const std::vector<int>& axes, double epsilon);
+
+struct BatchNorm {
+  Value gamma;
+  Value beta;
+  Value mean;
+  Value variance;
+  double epsilon;
+};
+
+// Each parameter has one value for each channel, or the shape of a whole item of the batch.
+Value batch_norm(Value x, const BatchNorm& parameters);
+
+}  // namespace burnish::spell

@@ -1,0 +1,11 @@
+// The single operators behind `op:KIND,key=value,...`.
+#pragma once
+
+#include "frontend/load.h"
+
+namespace burnish::zoo {
+
+// `text` is what follows "op:".
+Graph build_workload(std::string_view text, const InputShapes& shapes);
+
+}  // namespace burnish::zoo
