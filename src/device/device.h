@@ -1,0 +1,95 @@
+// A machine that checks and times compiled modules, as its client sees it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "device/protocol.h"
+#include "support/process.h"
+#include "support/tensor.h"
+
+namespace burnish {
+
+// Bytes that are made and sent only if the device does not hold them already.
+struct Blob {
+  struct Piece {
+    int64_t offset_bytes;
+    std::function<Tensor()> make;
+  };
+
+  // Named by its content.
+  static Blob of(const Tensor& tensor);
+  static Blob of(std::span<const std::byte> bytes);
+
+  std::string name;  // Blobs of one name are equal.
+  int64_t size_bytes = 0;
+  std::vector<Piece> pieces;  // The gaps hold zeros.
+};
+
+// A module, with all that a call of it needs.
+struct Job {
+  Blob library;
+  std::string module;
+  Blob weights;
+  std::vector<Blob> inputs;
+  int threads = 1;
+};
+
+// The device's deadline has passed. It is no candidate's fault.
+struct OutOfTime : std::exception {};
+
+struct DeviceOptions {
+  std::vector<std::string> command;  // Starts a worker.
+  Deadline deadline = no_deadline;
+  // The worker lets go of the blobs that were used longest ago, to stay near this.
+  int64_t capacity_bytes = int64_t{1} << 30;
+};
+
+// The time `seconds` from now. Any number will do, however large.
+Deadline deadline_after(double seconds);
+
+// A job that cannot be loaded, crashes, outlasts its timeout or gives wrong values throws a
+// Failure, and the next one runs as if nothing had happened. A worker that cannot be started is a
+// UserError.
+class Device {
+ public:
+  explicit Device(DeviceOptions options);
+
+  const protocol::Machine& machine() const { return machine_; }
+
+  // Returns the outputs, in which the places that the job skipped are `unwritten`.
+  std::vector<Blob> run(const Job& job, double timeout_seconds);
+
+  void check(const Job& job, std::span<const Blob> expected, double timeout_seconds);
+
+  // In milliseconds. The timeout is on top of the time that the sample must last.
+  double sample(const Job& job, const protocol::Sampling& sampling, double timeout_seconds);
+
+ private:
+  struct Held {
+    int64_t size_bytes;
+    int64_t last_job;
+  };
+
+  void start_worker();
+  ExitStatus stop_worker();
+  protocol::Reply ask(const protocol::Request& request, double timeout_seconds,
+                      std::span<const std::byte> payload = {});
+  protocol::Call prepare(const Job& job);
+  const std::string& hold(const Blob& blob);
+  void make_room(int64_t size_bytes);
+
+  DeviceOptions options_;
+  std::optional<Child> worker_;
+  protocol::Machine machine_;
+  protocol::Payload received_;
+  std::map<std::string, Held> held_;
+  int64_t jobs_ = 0;
+};
+
+}  // namespace burnish

@@ -1,0 +1,169 @@
+#include "device/stand.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+
+#include "device/compare.h"
+#include "device/evict.h"
+#include "runtime/library.h"
+#include "runtime/timer.h"
+#include "support/cpu.h"
+#include "support/dtype.h"
+
+namespace burnish {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
+constexpr size_t guard_bytes = 4 * abi::alignment_bytes;
+
+size_t aligned(size_t bytes) {
+  return (bytes + abi::alignment_bytes - 1) / abi::alignment_bytes * abi::alignment_bytes;
+}
+
+void require_fit(bool fits, const char* what) {
+  if (!fits) throw Failure(Cause::load, fmt::format("the module does not fit its {}", what));
+}
+
+size_t bytes_of(const abi::Tensor& tensor) {
+  size_t bytes = size_bytes(static_cast<DType>(tensor.dtype));
+  for (const int64_t dim : std::span(tensor.shape, tensor.rank)) {
+    require_fit(dim >= 0, "constant shapes");
+    bytes *= dim;
+  }
+  return bytes;
+}
+
+// The calls of one sample. They share one entry to the pool, as the kernels of a model do.
+struct Sample {
+  // Has the signature of an entry point, so that the pool can run it.
+  static void take(void* const* self, int64_t thread, int64_t count, abi::Barrier* barrier) {
+    static_cast<Sample*>(*self)->take_part(thread, count, barrier);
+  }
+
+  void take_part(int64_t thread, int64_t count, abi::Barrier* barrier) {
+    const size_t share = aligned(evicted.size() / count + 1);
+    const size_t first = std::min(thread * share, evicted.size());
+    const Stand::Bytes mine = evicted.subspan(first, std::min(share, evicted.size() - first));
+    const Clock::time_point began = Clock::now();
+    for (;;) {
+      evict(mine);
+      if (thread == 0) args[abi::weights_arg] = copies[calls_ms.size() % copies.size()];
+      barrier->wait(barrier, thread, 0);
+      const Clock::time_point start = Clock::now();
+      entry(args.data(), thread, count, barrier);  // It ends with a barrier.
+      const Clock::time_point end = Clock::now();
+      if (thread == 0) {
+        calls_ms.push_back(Milliseconds(std::max(end - start, Clock::duration(1))).count());
+        is_done = std::ssize(calls_ms) >= sampling.number &&
+                  Milliseconds(end - began).count() >= sampling.least_ms;
+      }
+      barrier->wait(barrier, thread, 0);
+      if (is_done) return;
+    }
+  }
+
+  abi::Entry entry;
+  std::vector<void*> args;
+  protocol::Sampling sampling;
+  Stand::Bytes evicted;            // Before each call.
+  std::vector<std::byte*> copies;  // Of the weights, to use in turn.
+  std::vector<double> calls_ms;
+  bool is_done = false;
+};
+
+}  // namespace
+
+void Stand::mount(const abi::Module& module, Bytes weights, std::span<const Bytes> inputs,
+                  int threads) {
+  require_fit(std::ssize(weights) == module.weights_bytes, "weights");
+  require_fit(std::ranges::equal(inputs, inputs_of(module), {}, &Bytes::size, bytes_of), "inputs");
+  require_fit(threads >= 1, "threads");
+  if (!pool_ || pool_->threads() != threads) pool_ = std::make_unique<ThreadPool>(threads);
+  module_ = &module;
+  weights_ = weights;
+
+  symbols_.clear();
+  for (const abi::Symbol& symbol : std::span(module.symbols, module.symbol_count))
+    symbols_.push_back(symbol.typical);
+  args_.assign(abi::first_tensor_arg, nullptr);
+  args_[abi::weights_arg] = weights.data();
+  args_[abi::symbols_arg] = symbols_.data();
+  for (const Bytes input : inputs) args_.push_back(input.data());
+  lay_out_memory();
+}
+
+// The outputs, each with a guard after it; then the arena; then the scratch.
+void Stand::lay_out_memory() {
+  std::vector<int64_t> sizes(abi::first_dim);
+  size_t outputs_bytes = 0;
+  for (const abi::Tensor& output : outputs_of(*module_)) {
+    sizes.resize(sizes.size() + output.rank);
+    outputs_bytes += aligned(bytes_of(output) + guard_bytes);
+  }
+  module_->resolve(symbols_.data(), sizes.data());
+  const size_t arena_bytes = aligned(sizes[abi::arena_bytes]);
+  used_bytes_ = outputs_bytes + arena_bytes + sizes[abi::scratch_bytes] * pool_->threads();
+
+  outputs_.clear();
+  if (memory_.size() < used_bytes_) memory_ = Pages(2 * used_bytes_);
+  std::byte* next = memory_.data();
+  for (const abi::Tensor& output : outputs_of(*module_)) {
+    outputs_.emplace_back(next, bytes_of(output));
+    args_.push_back(next);
+    next += aligned(bytes_of(output) + guard_bytes);
+  }
+  args_[abi::arena_arg] = next;
+  args_[abi::scratch_arg] = next + arena_bytes;
+}
+
+void Stand::run() {
+  std::fill_n(memory_.data(), used_bytes_, unwritten);
+  pool_->run(module_->entry, args_.data(), pool_->barrier());
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    const Bytes guard(outputs_[i].data() + outputs_[i].size(), guard_bytes);
+    if (std::ranges::count(guard, unwritten) != guard_bytes)
+      throw Failure(Cause::wrong_values, fmt::format("it wrote past the end of output {}", i));
+  }
+}
+
+// The first copy is the one that was written longest ago.
+std::vector<std::byte*> Stand::copy_weights(int64_t total_bytes) {
+  const size_t stride = aligned(weights_.size());
+  const size_t count = weights_.empty() ? 0 : total_bytes / stride;
+  if (count < 2) return {weights_.data()};
+  if (copies_.size() < count * stride) copies_ = Pages(total_bytes);
+  std::vector<std::byte*> copies;
+  for (size_t i = 0; i < count; ++i) {
+    copies.push_back(copies_.data() + i * stride);
+    std::ranges::copy(weights_, copies.back());
+  }
+  return copies;
+}
+
+double Stand::sample(const protocol::Sampling& sampling) {
+  // Weights share the last cache with activations and other programs, and packing may enlarge them.
+  // So beyond half of it they come from memory. Short of that they come from the last cache, and we
+  // go round enough copies to push them out of the cores' own.
+  const HostCpu& cpu = host_cpu();
+  const int64_t own_bytes = cpu.l2_bytes * pool_->threads();
+  const bool is_cold = sampling.model_weights_bytes > std::max(cpu.l3_bytes, own_bytes) / 2;
+  const int64_t round_bytes = std::clamp<int64_t>(sampling.model_weights_bytes, 0, 2 * own_bytes);
+  Sample sample{.entry = module_->entry,
+                .args = args_,
+                .sampling = sampling,
+                .evicted = is_cold ? weights_ : Bytes(),
+                .copies = copy_weights(is_cold ? 0 : round_bytes)};
+  // The copying has pushed the activations out too, and one call brings them back.
+  if (sample.copies.size() > 1) pool_->run(module_->entry, args_.data(), pool_->barrier());
+
+  void* const self = &sample;
+  pool_->run(Sample::take, &self, pool_->barrier());
+  return summarize(std::move(sample.calls_ms)).median_ms;
+}
+
+}  // namespace burnish

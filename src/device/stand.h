@@ -1,0 +1,51 @@
+// The test stand: it holds one module at a time, and calls it as a whole model would.
+//
+// Every module gets the same memory for its outputs and scratch, on huge pages as a model's arena
+// is. So no candidate owes its time to where its buffers happened to fall.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "device/protocol.h"
+#include "runtime/abi.h"
+#include "runtime/thread_pool.h"
+#include "support/pages.h"
+
+namespace burnish {
+
+class Stand {
+ public:
+  using Bytes = std::span<std::byte>;
+
+  // The arguments outlive the calls. Ones that do not fit the module are a Failure.
+  void mount(const abi::Module& module, Bytes weights, std::span<const Bytes> inputs, int threads);
+
+  // Calls the module once, with its outputs and scratch `unwritten`. A write just past the end of
+  // an output is a Failure.
+  void run();
+
+  const std::vector<Bytes>& outputs() const { return outputs_; }
+
+  // The milliseconds of a call, whose activations are warm and whose weights are as far away as the
+  // rest of the model would push them.
+  double sample(const protocol::Sampling& sampling);
+
+ private:
+  void lay_out_memory();
+  std::vector<std::byte*> copy_weights(int64_t total_bytes);
+
+  const abi::Module* module_ = nullptr;
+  std::unique_ptr<ThreadPool> pool_;
+  Bytes weights_;
+  std::vector<int64_t> symbols_;
+  std::vector<void*> args_;
+  std::vector<Bytes> outputs_;
+  Pages memory_;
+  size_t used_bytes_ = 0;
+  Pages copies_;
+};
+
+}  // namespace burnish
