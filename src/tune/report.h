@@ -17,8 +17,10 @@ struct TaskReport {
   int64_t trials = 0;
   int64_t failed = 0;
   std::map<Cause, int64_t> failures;
+  double seconds = 0;   // In this run.
   std::string problem;  // Why there is no valid result. Empty if there is one, which follows.
   std::string schedule;
+  double latest_gflops = 0;
   double best_gflops = 0;
   double best_ms = 0;
   std::optional<double> default_ms;  // None if the default failed.
@@ -28,6 +30,10 @@ struct TuneReport {
   std::vector<TaskReport> tasks;
   double seconds = 0;
 };
+
+// [Task  3/12]  Current/Best:  188.2/ 241.7 GFLOPS | Progress: (48/96) | 6.1 s
+std::string progress_line(const TaskReport& task, size_t position, size_t task_count,
+                          int64_t planned_trials);
 
 // A table of the tasks, the estimated gain and the failures by cause. Its last line is ended.
 std::string to_string(const TuneReport& report);

@@ -17,7 +17,7 @@ struct Measuring {
   // A sample is the median of at least `number` calls, which last at least `min_repeat_ms`.
   int64_t number = 1;
   double min_repeat_ms = 1;       // May be zero.
-  std::optional<int64_t> repeat;  // Samples in a trial. None: one for a clear loser, else three.
+  std::optional<int64_t> repeat;  // Samples in a trial. None: two for a clear loser, else five.
   double timeout_seconds = 10;    // For a candidate's check, and for each of its samples.
 };
 

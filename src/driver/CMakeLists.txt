@@ -1,0 +1,1 @@
+burnish_layer(driver USES frontend tune)

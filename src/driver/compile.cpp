@@ -1,0 +1,121 @@
+#include "driver/compile.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "codegen/library.h"
+#include "ir/print.h"
+#include "passes/pipeline.h"
+#include "runtime/abi.h"
+#include "support/file.h"
+#include "support/text.h"
+#include "tune/replay.h"
+
+namespace burnish {
+namespace {
+
+// The files that --dump-code asks for, numbered in the order in which they are made.
+class Dumps {
+ public:
+  explicit Dumps(const CompileOptions& options)
+      : wanted_(options.dumps), folder_(options.output.string() + ".dump") {
+    if (wanted_.empty()) return;
+    std::error_code error;
+    std::filesystem::create_directory(folder_, error);
+    if (error)
+      throw UserError({.where = printable(folder_.string()),
+                       .cause = fmt::format("cannot make this folder ({})", error.message()),
+                       .cure = "choose another --output, or leave --dump-code out"});
+  }
+
+  bool wants(Dump kind) const { return std::ranges::count(wanted_, kind) > 0; }
+  const std::vector<Path>& files() const { return files_; }
+
+  void write(std::string_view name, std::string_view text) {
+    files_.push_back(folder_ / fmt::format("{:02}-{}", files_.size(), name));
+    write_file(files_.back(), text);
+  }
+
+  PassObserver observer() {
+    if (!wants(Dump::graph)) return nullptr;
+    return [this](std::string_view pass, const std::string& text) {
+      write(fmt::format("{}.graph", pass), text);
+    };
+  }
+
+ private:
+  std::vector<Dump> wanted_;
+  Path folder_;
+  std::vector<Path> files_;
+};
+
+void require_module_name(const std::string& name) {
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  const auto is_allowed = [&](char c) {
+    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+  };
+  if (name.empty() || is_digit(name[0]) || !std::ranges::all_of(name, is_allowed))
+    throw UserError({.where = "--module-name",
+                     .cause = fmt::format("{} is not a C identifier", quote(name)),
+                     .cure = "use letters, digits and '_', and no digit first"});
+  if (name + std::string(abi::module_suffix) == abi::main_module)
+    throw UserError({.where = "--module-name",
+                     .cause = fmt::format("every library has a module called {}", quote(name)),
+                     .cure = "choose another name"});
+}
+
+void require_another_file(const Path& output, const Path& input) {
+  std::error_code ignored;
+  if (std::filesystem::equivalent(output, input, ignored))
+    throw UserError({.where = printable(output.string()),
+                     .cause = "the library would replace a file that it is compiled from",
+                     .cure = "choose another --output"});
+}
+
+Target choose_target(const CompileOptions& options, std::span<const Record> records) {
+  if (options.target) return Target::parse(*options.target, options.threads);
+  return adopt_target(records, options.threads);
+}
+
+void build(const Assembly& assembly, const Target& target, const Path& output, Dumps& dumps) {
+  if (dumps.wants(Dump::loops)) dumps.write("program.loops", to_string(assembly.program));
+  std::string llvm_ir;
+  std::string assembly_code;
+  build_library({&assembly, 1}, target, output,
+                {.llvm_ir = dumps.wants(Dump::ll) ? &llvm_ir : nullptr,
+                 .assembly = dumps.wants(Dump::assembly) ? &assembly_code : nullptr});
+  if (dumps.wants(Dump::ll)) dumps.write("library.ll", llvm_ir);
+  if (dumps.wants(Dump::assembly)) dumps.write("library.s", assembly_code);
+}
+
+}  // namespace
+
+CompileSummary compile(const CompileOptions& options) {
+  // Whatever can be refused quickly is refused before the long work.
+  require_module_name(options.module_name);
+  require_another_file(options.output, options.source.model);
+  if (options.records) require_another_file(options.output, *options.records);
+  AtomicFile library(options.output);
+  const auto records = options.records ? read_records(*options.records) : std::vector<Record>();
+  const Target target = choose_target(options, records);
+
+  Graph graph = load_model(options.source);
+  Dumps dumps(options);
+  const Plan plan = plan_model(std::move(graph), target, dumps.observer());
+  const Replay choice = replay(plan, target, records);
+  if (options.requires_records) require_records(choice);
+  const Assembly assembly = assemble(options.module_name, plan, choice.schedules, target);
+  build(assembly, target, library.path(), dumps);
+  library.commit();
+
+  return {.target = to_string(target),
+          .kernels = static_cast<int>(plan.kernels.size()),
+          .tunable_kernels = choice.tunable_kernels,
+          .recorded_kernels = choice.recorded_kernels,
+          .weights_bytes = assembly.program.weights.span().typical(),
+          .arena_bytes = assembly.program.arena.span().typical(),
+          .dumps = dumps.files()};
+}
+
+}  // namespace burnish

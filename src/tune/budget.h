@@ -1,0 +1,35 @@
+// Sharing trials and time among tasks.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "tune/settings.h"
+
+namespace burnish {
+
+// How things stand with one task.
+struct Standing {
+  double cost_ms;  // To the model: its best time, or else its estimate, for all its uses.
+  int64_t trials;
+  int64_t trials_since_gain;
+  int64_t untried;       // Zero for a task that cannot be tuned.
+  bool awaits_verdict;   // On trials of a run that was cut short.
+  double setup_seconds;  // Before its next trial: for the reference, the first time.
+  double trial_seconds;
+};
+
+// A round of no trials only races.
+struct Turn {
+  size_t task;
+  int trials;
+  int64_t planned_trials;  // What the task would end with, if it kept its present share.
+};
+
+// What to do next, if anything. Every task has a first round, the costliest first. After that each
+// gets effort in proportion to its cost, with the trials since its last gain counted twice.
+std::optional<Turn> next_turn(std::span<const Standing> tasks, const Budget& budget,
+                              double elapsed_seconds, int round_trials);
+
+}  // namespace burnish

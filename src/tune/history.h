@@ -1,0 +1,50 @@
+// What the log says about one task. A resumed run and an unbroken one know exactly the same.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "tune/records.h"
+#include "tune/task.h"
+
+namespace burnish {
+
+struct Trial {
+  int candidate;  // A position in the task's space.
+  int64_t round;
+  double ms;
+  std::optional<Failure> failure;  // In its trial, or later in a race.
+};
+
+class History {
+ public:
+  // The task outlives its history. The log may hold anything.
+  History(const Task& task, std::span<const Record> log);
+
+  void add(const Record& record);
+
+  const std::vector<Trial>& trials() const { return trials_; }  // One for each candidate tried.
+  const std::optional<Record>& winner() const { return winner_; }
+  int64_t last_round() const { return last_round_; }
+
+  const Trial* find(int candidate) const;
+  std::vector<int> untried() const;  // In the order of the space.
+  int64_t trials_since_gain() const;
+
+  // The valid trials that no verdict has taken into account, the fastest first.
+  std::vector<Trial> unjudged() const;
+
+ private:
+  void note(const Record& record);
+  void choose_winner();
+
+  const Task* task_;
+  std::vector<Record> records_;
+  std::vector<Trial> trials_;
+  std::optional<Record> winner_;
+  int64_t last_round_ = 0;
+};
+
+}  // namespace burnish

@@ -1,0 +1,251 @@
+#include "tune/search.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tune/race.h"
+#include "tune/seeds.h"
+
+namespace burnish {
+namespace {
+
+constexpr int default_candidate = 0;
+constexpr size_t most_rivals = 3;
+
+// A clear loser is this much slower than the best. Its second sample is in case the first was
+// upset.
+constexpr double losing_ratio = 1.3;
+constexpr int64_t loser_samples = 2;
+constexpr int64_t contender_samples = 5;
+
+// What the shortest race and one more trial take together.
+constexpr double samples_in_reserve = 20;
+
+// The reference is scalar code. Its timeout allows for this speed.
+constexpr double slowest_reference_flops = 2e7;
+
+double seconds_since(Deadline start) {
+  return std::chrono::duration<double>(Deadline::clock::now() - start).count();
+}
+
+}  // namespace
+
+Search::Search(const Task& task, Lab& lab, std::span<const Record> log,
+               std::span<const Record> earlier)
+    : task_(task), lab_(lab), history_(task, log) {
+  std::vector<Record> hints(earlier.begin(), earlier.end());
+  for (const Record& record : log)
+    if (record.key == task.key && !task.find(record.schedule)) hints.push_back(record);
+  seeds_ = find_seeds(task, hints);
+}
+
+void Search::play_round(int trials, const std::function<void()>& after_trial) {
+  const Deadline start = Deadline::clock::now();
+  const double seconds_before = seconds_;
+  round_ = history_.last_round() + 1;
+
+  const std::vector<int> chosen = choose(trials);
+  const bool is_first = trials > 0 && !expected_;
+  build(chosen, is_first);
+  if (reference_failure_) return;
+  for (const int candidate : chosen) {
+    if (candidate != chosen.front() && !has_time_for_trial()) break;
+    try {
+      Record record = record_of(candidate);
+      record.ms = measure(candidate);
+      write(record);
+    } catch (const Failure& failure) {
+      write_failure(candidate, failure);
+    }
+    seconds_ = seconds_before + seconds_since(start);
+    after_trial();
+  }
+  judge();
+
+  seconds_ = seconds_before + seconds_since(start);
+  if (trials > 0 && !is_first) trial_seconds_ = seconds_since(start) / trials;
+  // Only these two will run again.
+  std::erase_if(built_, [&](const auto& entry) {
+    const Schedule& schedule = task_.space[entry.first].schedule;
+    return entry.first != default_candidate &&
+           !(history_.winner() && history_.winner()->schedule == schedule);
+  });
+}
+
+// The default, then the seeds, then whatever the tuner likes.
+std::vector<int> Search::choose(int count) {
+  std::vector<int> untried = history_.untried();
+  std::vector<int> chosen;
+  const auto take = [&](int candidate) {
+    if (std::ssize(chosen) < count && std::erase(untried, candidate) > 0)
+      chosen.push_back(candidate);
+  };
+  take(default_candidate);
+  std::ranges::for_each(seeds_, take);
+  if (const int rest = count - static_cast<int>(chosen.size()); rest > 0)
+    std::ranges::for_each(lab_.tuner.propose(task_, history_.trials(), untried, rest), take);
+  return chosen;
+}
+
+void Search::build(std::vector<int> candidates, bool with_reference) {
+  std::erase_if(candidates, [&](int candidate) { return built_.contains(candidate); });
+  std::vector<Schedule> schedules;
+  schedules.reserve(candidates.size() + 1);
+  for (const int candidate : candidates) schedules.push_back(task_.space[candidate].schedule);
+  if (with_reference) schedules.push_back(reference_schedule());
+
+  const std::vector<Built> built = lab_.build(task_, schedules);
+  for (size_t i = 0; i < candidates.size(); ++i) built_.emplace(candidates[i], built[i]);
+  if (with_reference) run_reference(built.back());
+}
+
+const Job& Search::job_of(int candidate) const {
+  const Built& built = built_.at(candidate);
+  if (const auto* failure = std::get_if<Failure>(&built)) throw Failure(*failure);
+  return std::get<Job>(built);
+}
+
+void Search::run_reference(const Built& reference) {
+  const auto flops = static_cast<double>(task_.flops);
+  const Deadline start = Deadline::clock::now();
+  try {
+    if (const auto* failure = std::get_if<Failure>(&reference)) throw Failure(*failure);
+    const double timeout_seconds = lab_.measuring.timeout_seconds + flops / slowest_reference_flops;
+    expected_ = lab_.device.run(std::get<Job>(reference), timeout_seconds);
+  } catch (const Failure& failure) {
+    reference_failure_ = failure;
+  }
+  // A small one's time is mostly that of moving its data.
+  if (expected_ && flops > 1e8) lab_.reference_gflops = flops * 1e-9 / seconds_since(start);
+}
+
+double Search::sample(int candidate) {
+  const Measuring& measuring = lab_.measuring;
+  return lab_.device.sample(job_of(candidate),
+                            {measuring.number, measuring.min_repeat_ms, lab_.model_weights_bytes},
+                            measuring.timeout_seconds);
+}
+
+// Noise only ever adds time, so the fastest sample is the best guess. A race has the last word.
+double Search::measure(int candidate) {
+  lab_.device.check(job_of(candidate), expected_.value(), lab_.measuring.timeout_seconds);
+  double ms = sample(candidate);
+  const auto samples_wanted = [&] {
+    const bool is_losing = history_.winner() && ms > losing_ratio * best_ms();
+    return lab_.measuring.repeat.value_or(is_losing ? loser_samples : contender_samples);
+  };
+  for (int64_t taken = 1; taken < samples_wanted(); ++taken) ms = std::min(ms, sample(candidate));
+  return ms;
+}
+
+bool Search::has_time_for_trial() const {
+  const double sample_ms = std::max(lab_.measuring.min_repeat_ms,
+                                    static_cast<double>(lab_.measuring.number) * best_ms());
+  return deadline_after(samples_in_reserve * sample_ms / 1000) < lab_.deadline;
+}
+
+// An entrant that fails is out for good, and the others start again.
+void Search::judge() {
+  for (std::vector<Trial> fresh; !(fresh = history_.unjudged()).empty();) {
+    Entrants entrants{.holder = fresh.front().candidate};
+    if (const auto& winner = history_.winner()) entrants.holder = *task_.find(winner->schedule);
+    for (const Trial& trial : std::span(fresh).first(std::min(fresh.size(), most_rivals)))
+      entrants.rivals.push_back(trial.candidate);
+    if (const Trial* trial = history_.find(default_candidate); trial != nullptr && !trial->failure)
+      entrants.fallback = default_candidate;
+
+    std::vector<int> all = entrants.rivals;
+    for (const int entrant : {entrants.holder, entrants.fallback.value_or(entrants.holder)})
+      if (std::ranges::count(all, entrant) == 0) all.push_back(entrant);
+    build(all, /*with_reference=*/false);
+
+    int running = entrants.holder;
+    try {
+      const Verdict verdict =
+          race(entrants, [&](int entrant) { return sample(running = entrant); }, lab_.deadline);
+      Record record = record_of(verdict.winner);
+      record.is_verdict = true;
+      record.ms = verdict.ms;
+      record.default_ms = verdict.fallback_ms;
+      write(record);
+    } catch (const Failure& failure) {
+      write_failure(running, failure);
+    }
+  }
+}
+
+Record Search::record_of(int candidate) const {
+  return {.key = task_.key,
+          .task = task_.name(),
+          .flops = task_.flops,
+          .target = to_string(lab_.target),
+          .hardware = hardware_key(lab_.target),
+          .round = round_,
+          .schedule = task_.space[candidate].schedule,
+          .is_default = candidate == default_candidate};
+}
+
+void Search::write(const Record& record) {
+  lab_.log.append(to_json(record));
+  history_.add(record);
+}
+
+void Search::write_failure(int candidate, const Failure& failure) {
+  Record record = record_of(candidate);
+  record.failure = failure;
+  write(record);
+}
+
+double Search::best_ms() const {
+  if (history_.winner()) return history_.winner()->ms;
+  return std::max(task_.space.front().estimate_seconds * 1000, 1e-6);
+}
+
+Standing Search::standing() const {
+  const int64_t trials = std::ssize(history_.trials());
+  const double reference_seconds = static_cast<double>(task_.flops) * 1e-9 / lab_.reference_gflops;
+  return {.cost_ms = best_ms() * static_cast<double>(task_.uses.size()),
+          .trials = trials,
+          .trials_since_gain = history_.trials_since_gain(),
+          .untried = reference_failure_ ? 0 : std::ssize(task_.space) - trials,
+          .awaits_verdict = !history_.unjudged().empty(),
+          .setup_seconds = expected_ ? 0 : reference_seconds,
+          .trial_seconds = trial_seconds_};
+}
+
+std::string Search::problem() const {
+  if (reference_failure_)
+    return fmt::format("its reference failed ({})", to_string(*reference_failure_));
+  const std::vector<Trial>& trials = history_.trials();
+  if (trials.empty()) return "the budget left no room for it";
+  if (!history_.unjudged().empty()) return "its trials await a race";
+  return fmt::format("every trial failed ({})", to_string(trials.front().failure.value()));
+}
+
+TaskReport Search::report() const {
+  TaskReport report{.name = task_.name(),
+                    .uses = std::ssize(task_.uses),
+                    .trials = std::ssize(history_.trials()),
+                    .seconds = seconds_};
+  const auto gflops = [&](double ms) { return static_cast<double>(task_.flops) / ms * 1e-6; };
+  for (const Trial& trial : history_.trials()) {
+    if (trial.failure) {
+      ++report.failed;
+      ++report.failures[trial.failure->cause()];
+    } else {
+      report.latest_gflops = gflops(trial.ms);
+    }
+  }
+  if (const auto& winner = history_.winner()) {
+    report.schedule = to_string(winner->schedule);
+    report.best_gflops = gflops(winner->ms);
+    report.best_ms = winner->ms;
+    report.default_ms = winner->is_default ? winner->ms : winner->default_ms;
+  } else {
+    report.problem = problem();
+  }
+  return report;
+}
+
+}  // namespace burnish
