@@ -105,6 +105,11 @@ std::variant<Record, Flaw> parse_line(std::string_view line) {
   }
 }
 
+// Equal for equal schedules only.
+std::string identity_of(const Schedule& schedule) {
+  return fmt::format("{} {}", schedule.version, to_string(schedule));
+}
+
 }  // namespace
 
 std::string to_json(const Record& record) {
@@ -163,18 +168,18 @@ std::vector<Record> read_records(const Path& path) {
 const Record* find_winner(std::span<const Record> records) {
   std::set<std::string> failed;
   for (const Record& record : records)
-    if (record.failure) failed.insert(to_string(record.schedule));
+    if (record.failure) failed.insert(identity_of(record.schedule));
 
   // Rounds tie where logs were joined. The gain over the default is then the fairest measure.
   const auto rank = [](const Record& record) {
     return std::tuple(record.is_verdict, record.round,
                       record.default_ms.value_or(record.ms) / record.ms, -record.ms,
-                      to_string(record.schedule));
+                      identity_of(record.schedule));
   };
   const Record* winner = nullptr;
   for (const Record& record : records) {
     if (!record.is_verdict && !record.is_default) continue;
-    if (failed.contains(to_string(record.schedule))) continue;
+    if (failed.contains(identity_of(record.schedule))) continue;
     if (winner == nullptr || rank(record) > rank(*winner)) winner = &record;
   }
   return winner;
@@ -194,8 +199,8 @@ std::vector<RecordedTask> summarize_records(std::span<const Record> records) {
     std::set<std::string> tried;
     std::set<std::string> failed;
     for (const Record& record : group) {
-      tried.insert(to_string(record.schedule));
-      if (record.failure) failed.insert(to_string(record.schedule));
+      tried.insert(identity_of(record.schedule));
+      if (record.failure) failed.insert(identity_of(record.schedule));
     }
     tasks.push_back({.task = group.front().task,
                      .target = group.front().target,

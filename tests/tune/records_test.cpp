@@ -1,0 +1,161 @@
+#include "tune/records.h"
+
+#include <gmock/gmock.h>
+
+#include "support/errors.h"
+#include "tune/examples.h"
+#include "tune/history.h"
+#include "tune/seeds.h"
+
+namespace burnish {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+// Version 1, which every later Burnish must read.
+const std::string line =
+    R"({"burnish_record":1,"key":"key","task":"triple","flops":300000,"round":2,)"
+    R"("schedule":{"family":"tiles","version":1,"knobs":{"number":5}},"verdict":true,)"
+    R"("ms":0.25,"default_ms":0.5,"target":"llvm","hardware":"hardware"})";
+
+const std::string tvm_line =
+    R"({"input": ["llvm -keys=cpu", "dense_pack.x86", [], {}], "config": {"index": 1}, )"
+    R"("result": [[0.1], 0, 1.5, 1700000000], "version": 0.2, "tvm_version": "0.18.0"})";
+
+struct Reading {
+  std::vector<Record> records;
+  std::string notices;
+};
+
+Reading read_text(const std::string& text) {
+  const TempDir folder;
+  write_file(folder.path() / "log.json", text);
+  testing::internal::CaptureStderr();
+  try {
+    return {read_records(folder.path() / "log.json"), testing::internal::GetCapturedStderr()};
+  } catch (const UserError&) {
+    testing::internal::GetCapturedStderr();
+    throw;
+  }
+}
+
+std::string replaced(std::string text, const std::string& part, const std::string& with) {
+  return text.replace(text.find(part), part.size(), with);
+}
+
+TEST(Records, HaveAFixedFormat) {
+  EXPECT_EQ(to_json(verdict(numbered(5), 2, 0.25, 0.5)), line);
+  EXPECT_EQ(to_json(read_text(line).records.at(0)), line);
+  EXPECT_TRUE(looks_like_records("\xef\xbb\xbf\r\n" + line));
+  EXPECT_FALSE(looks_like_records("{}"));
+}
+
+TEST(Records, KeepAnyTextOnOneLine) {
+  Record record = failed(numbered(0), 1);
+  record.task = "a\n\"b\" {\"burnish_record\" \xff";
+  const Record read = read_text(to_json(record)).records.at(0);
+  EXPECT_EQ(read.task, "a\n\"b\" {\"burnish_record\" \xef\xbf\xbd");
+  EXPECT_EQ(to_string(read.failure.value()), "crash: signal 11");
+  EXPECT_TRUE(read.is_default);
+}
+
+TEST(Records, SurviveEditorsAndJoining) {
+  const std::string mark = "\xef\xbb\xbf";
+  const Reading reading = read_text(mark + line + "\r\n\r\n \n" + mark + line + line);
+  EXPECT_EQ(reading.records.size(), 3);
+  EXPECT_EQ(reading.notices, "");
+}
+
+TEST(Records, SurviveALineTornAnywhere) {
+  for (size_t length = 1; length < line.size(); ++length) {
+    const std::string torn = line.substr(0, length);
+    ASSERT_EQ(read_text(torn).records.size(), 0) << torn;
+    const Reading reading = read_text(line + "\n" + torn + line + "\n" + torn);
+    ASSERT_EQ(reading.records.size(), 2) << torn;
+    ASSERT_THAT(reading.notices, HasSubstr("2 lines cut short"));
+  }
+}
+
+TEST(Records, WithImpossibleFieldsAreSkipped) {
+  for (const std::string& bad :
+       {replaced(line, "0.25", "-1"), replaced(line, "0.5", "0"), replaced(line, ":5", ":\"5\""),
+        replaced(line, "\"schedule\"", "\"x\""),
+        replaced(line, "\"ms\":0.25", "\"failure\":\"x\"")})
+    EXPECT_EQ(read_text(bad + "\n" + line).records.size(), 1) << bad;
+}
+
+TEST(Records, OfOthersAreReportedAsSuch) {
+  const std::string newer = replaced(line, "record\":1", "record\":2");
+  EXPECT_THAT([&] { read_text(tvm_line); }, Refuses("log.json", "TVM", "burnish tune"));
+  EXPECT_THAT([&] { read_text(newer); }, Refuses("newer Burnish"));
+  EXPECT_THAT([&] { read_text("\x08\x07\x12 a model\n{"); }, Refuses("not in the format"));
+  const Reading mixed = read_text(tvm_line + "\n" + newer + "\n" + line);
+  EXPECT_EQ(mixed.records.size(), 1);
+  EXPECT_THAT(mixed.notices, AllOf(HasSubstr("1 line written by TVM"), HasSubstr("newer")));
+}
+
+TEST(Winner, IsTheLastVerdictWhateverTheOrderOfTheLines) {
+  const std::vector<Record> records{verdict(numbered(1), 1, 1, 2), trial(numbered(3), 3, 0.1),
+                                    verdict(numbered(2), 2, 1.5, 2), trial(numbered(0), 1, 2)};
+  std::vector<int> order{0, 1, 2, 3};
+  do {
+    std::vector<Record> shuffled;
+    for (const int i : order) shuffled.push_back(records[i]);
+    ASSERT_EQ(find_winner(shuffled)->schedule, numbered(2));
+  } while (std::ranges::next_permutation(order).found);
+}
+
+TEST(Winner, IsNeverAMereTrialNorAScheduleThatFailed) {
+  std::vector<Record> records{trial(numbered(1), 1, 1)};
+  EXPECT_EQ(find_winner(records), nullptr);
+  records.push_back(trial(numbered(0), 1, 2));
+  EXPECT_EQ(find_winner(records)->schedule, numbered(0));
+  records.push_back(verdict(numbered(1), 1, 1, 2));
+  EXPECT_EQ(find_winner(records)->schedule, numbered(1));
+  records.push_back(failed(numbered(1), 2));
+  EXPECT_EQ(find_winner(records)->schedule, numbered(0));
+
+  const RecordedTask summary = summarize_records(records).at(0);
+  EXPECT_EQ(summary.trials, 2);
+  EXPECT_EQ(summary.failed, 1);
+}
+
+TEST(History, IgnoresOtherTasksAndSchedulesOutsideTheSpace) {
+  const Task task = task_of({numbered(0), numbered(1), numbered(2), numbered(3)});
+  Record stranger = verdict(numbered(2), 9, 1, 2);
+  stranger.key = "another";
+  Record outdated = verdict(numbered(2), 5, 1, 2);
+  outdated.schedule.version = 0;
+  const std::vector<Record> log{stranger,
+                                outdated,
+                                verdict(numbered(99), 4, 1, 2),
+                                trial(numbered(3), 2, 1),
+                                verdict(numbered(1), 1, 1.5, 2),
+                                trial(numbered(0), 1, 2),
+                                trial(numbered(1), 1, 1.5)};
+  const History history(task, log);
+  EXPECT_EQ(history.winner()->schedule, numbered(1));
+  EXPECT_THAT(history.untried(), ElementsAre(2));
+  EXPECT_THAT(history.unjudged(), ElementsAre(testing::Field(&Trial::candidate, 3)));
+  EXPECT_EQ(history.trials_since_gain(), 1);
+  EXPECT_EQ(history.last_round(), 5);
+}
+
+TEST(Seeds, AreTheBestOfRelatedRecordsThatFitTheSpace) {
+  const Task task = task_of({numbered(0), numbered(1), numbered(2), numbered(3), numbered(4)});
+  Record outdated = verdict(numbered(2), 1, 3, 4);
+  outdated.schedule.version = 0;
+  Record twin = trial(numbered(3), 1, 0.1);
+  twin.key = "another";
+  Record stranger = twin;
+  stranger.task = "another";
+  stranger.schedule = numbered(0);
+  const std::vector<Record> earlier{
+      stranger, twin, failed(numbered(4), 1), trial(numbered(99), 1, 1), trial(numbered(1), 1, 2),
+      outdated};
+  EXPECT_THAT(find_seeds(task, earlier), ElementsAre(2, 1, 3));
+}
+
+}  // namespace
+}  // namespace burnish

@@ -1,0 +1,127 @@
+// Searches with a real worker, whose candidates are the modules of fixtures/faulty.cpp.
+#include "tune/search.h"
+
+#include <gmock/gmock.h>
+
+#include "device/jobs.h"
+#include "tune/examples.h"
+
+namespace burnish {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Pair;
+
+class FaultySearch : public testing::Test {
+ protected:
+  // A candidate's family is the name of its module.
+  void offer(const std::vector<std::string>& modules) {
+    std::vector<Schedule> schedules;
+    for (const std::string& name : modules)
+      schedules.push_back(numbered(std::ssize(schedules), name));
+    task_ = task_of(schedules);
+  }
+
+  std::vector<Built> build(std::span<const Schedule> schedules) const {
+    std::vector<Built> built;
+    for (const Schedule& schedule : schedules) {
+      const std::string module = schedule == reference_schedule() ? reference_ : schedule.family;
+      built.push_back(module == "unbuildable" ? Built(Failure(Cause::build, "no such tile"))
+                                              : Built(faulty_job(module, 1)));
+    }
+    return built;
+  }
+
+  std::vector<Record> records() const { return read_records(folder_.path() / "log"); }
+  Search resume() { return {task_, lab_, records(), {}}; }
+
+  TaskReport play(const std::vector<int>& rounds) {
+    Search search = resume();
+    for (const int trials : rounds) search.play_round(trials, [] {});
+    return search.report();
+  }
+
+  Task task_;
+  std::string reference_ = "good";
+  TempDir folder_;
+  LineFile log_{folder_.path() / "log"};
+  Device device_{real_worker()};
+  std::unique_ptr<Tuner> tuner_ = make_tuner("gridsearch", 0);
+  Lab lab_{.target = Target::host(),
+           .build = [this](const Task&, auto schedules) { return build(schedules); },
+           .device = device_,
+           .tuner = *tuner_,
+           .log = log_,
+           .measuring = {.min_repeat_ms = 0, .timeout_seconds = 3}};
+};
+
+TEST_F(FaultySearch, RecordsEachFaultAndGoesOn) {
+  offer({"slow", "crashes", "hangs", "skips", "unbuildable", "absent", "tramples", "good"});
+  const TaskReport report = play({1, 5, 2});
+  EXPECT_EQ(report.trials, 8);
+  EXPECT_THAT(report.failures,
+              ElementsAre(Pair(Cause::build, 1), Pair(Cause::load, 1), Pair(Cause::crash, 1),
+                          Pair(Cause::timeout, 1), Pair(Cause::wrong_values, 2)));
+  EXPECT_EQ(find_winner(records())->schedule.family, "good");
+  EXPECT_EQ(to_string(TuneReport{{resume().report()}}), to_string(TuneReport{{report}}));
+  EXPECT_THAT(to_string(TuneReport{{report}}),
+              HasSubstr("failures: 1 build, 1 load, 1 crash, 1 timeout, 2 wrong_values"));
+}
+
+TEST_F(FaultySearch, AFinalistThatFailsInALaterRaceLosesItsPlace) {
+  offer({"slow", "crashes_later", "slow", "slow"});
+  play({2});
+  EXPECT_EQ(find_winner(records())->schedule.family, "crashes_later");
+  const TaskReport report = play({1, 1});
+  EXPECT_THAT(report.failures, ElementsAre(Pair(Cause::crash, 1)));
+  EXPECT_EQ(find_winner(records())->schedule.family, "slow");
+}
+
+TEST_F(FaultySearch, AFailedDefaultIsReplaced) {
+  offer({"miscalculates", "good"});
+  const TaskReport report = play({2});
+  EXPECT_THAT(report.schedule, HasSubstr("good"));
+  EXPECT_EQ(report.default_ms, std::nullopt);
+}
+
+TEST_F(FaultySearch, ATaskWithNoValidResultSaysWhy) {
+  offer({"skips", "crashes"});
+  EXPECT_THAT(progress_line(play({2}), 0, 1, 2),
+              HasSubstr("No valid result: every trial failed (wrong_values: in output 0, place"));
+}
+
+TEST_F(FaultySearch, NothingIsTriedWithoutAReference) {
+  offer({"good", "slow"});
+  reference_ = "crashes";
+  Search search = resume();
+  search.play_round(2, [] {});
+  EXPECT_THAT(search.report().problem, HasSubstr("its reference failed (crash: signal"));
+  EXPECT_EQ(search.standing().untried, 0);
+  EXPECT_TRUE(records().empty());
+}
+
+TEST_F(FaultySearch, ARoundThatWasCutShortKeepsItsTrialsAndIsJudgedOnResuming) {
+  offer({"slow", "good", "slow"});
+  int trials = 0;
+  const auto interrupt = [&] {
+    if (++trials == 2) throw OutOfTime();
+  };
+  EXPECT_THROW(resume().play_round(3, interrupt), OutOfTime);
+  EXPECT_EQ(find_winner(records())->schedule.family, "slow");
+  EXPECT_TRUE(resume().standing().awaits_verdict);
+
+  EXPECT_EQ(play({0}).trials, 2);
+  EXPECT_EQ(find_winner(records())->schedule.family, "good");
+  EXPECT_FALSE(resume().standing().awaits_verdict);
+}
+
+TEST(Progress, IsSpeltAsDocumented) {
+  const TaskReport task{
+      .trials = 48, .seconds = 6.12, .latest_gflops = 188.2, .best_gflops = 241.7};
+  EXPECT_EQ(progress_line(task, 2, 12, 96),
+            "[Task  3/12]  Current/Best:  188.2/ 241.7 GFLOPS | Progress: (48/96) | 6.1 s");
+}
+
+}  // namespace
+}  // namespace burnish

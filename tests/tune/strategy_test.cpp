@@ -1,0 +1,195 @@
+// What to try, who wins and whose turn it is, on made-up timings.
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "support/errors.h"
+#include "support/random.h"
+#include "tune/budget.h"
+#include "tune/examples.h"
+#include "tune/race.h"
+#include "tune/tuner.h"
+
+namespace burnish {
+namespace {
+
+using testing::ElementsAre;
+
+// Its speed drifts by up to a half, each sample jitters by 3%, and one in ten is interrupted.
+struct NoisyMachine {
+  double operator()(int entrant) {
+    ++samples[entrant];
+    drift = std::clamp(drift + 0.02 * (random.uniform() - 0.5), 1.0, 1.5);
+    return true_ms[entrant] * drift * (1 + 0.03 * random.uniform()) * (random.below(10) ? 1 : 3);
+  }
+
+  std::vector<double> true_ms;
+  Random random;
+  std::map<int, int> samples;
+  double drift = 1.25;
+};
+
+int count_wins(const std::vector<double>& true_ms, const Entrants& entrants, int entrant) {
+  int wins = 0;
+  for (uint64_t seed = 0; seed < 200; ++seed) {
+    const Verdict verdict = race(entrants, NoisyMachine{true_ms, Random(seed)}, no_deadline);
+    EXPECT_LE(verdict.ms, verdict.fallback_ms.value());
+    wins += verdict.winner == entrant ? 1 : 0;
+  }
+  return wins;
+}
+
+TEST(Race, NoiseDoesNotCrownASlowerRival) {
+  EXPECT_EQ(count_wins({1, 1.03, 1.03, 1.1}, {0, {1, 2, 3}, 0}, 0), 200);
+}
+
+TEST(Race, ARealGainUsuallyWins) { EXPECT_GE(count_wins({1, 0.95, 1.03}, {0, {1, 2}, 0}, 1), 180); }
+
+TEST(Race, TheDefaultTakesItsPlaceBack) { EXPECT_GE(count_wins({1, 1.03}, {1, {}, 0}, 0), 180); }
+
+TEST(Race, DropsClearLosersEarlyAndHeedsItsDeadline) {
+  const std::vector<double> ms{1, 2, 0.9};
+  std::vector<int> samples(3);
+  const auto sample = [&](int entrant) {
+    ++samples[entrant];
+    return ms[entrant];
+  };
+  const Verdict verdict = race({0, {1, 2}, 0}, sample, no_deadline);
+  EXPECT_EQ(verdict.winner, 2);
+  EXPECT_DOUBLE_EQ(verdict.ms, 0.9);
+  EXPECT_THAT(samples, ElementsAre(15, 3, 15));
+  race({0, {1, 2}, 0}, sample, Deadline::clock::now());
+  EXPECT_THAT(samples, ElementsAre(18, 6, 18));
+}
+
+// Two families of five knobs. The estimate misjudges each family, and each value of each knob.
+struct Landscape {
+  explicit Landscape(uint64_t seed) {
+    Random random(seed);
+    std::vector<std::pair<Candidate, double>> points;
+    for (const char* family : {"direct", "winograd"}) {
+      const double family_error = 0.4 * random.uniform();
+      std::vector<double> known(20);
+      std::vector<double> unknown(20);
+      for (double& effect : known) effect = 0.3 * random.uniform();
+      for (double& effect : unknown) effect = 0.2 * random.uniform();
+      for (int point = 0; point < 1024; ++point) {
+        Schedule schedule{.family = family};
+        double estimate = 0;
+        double error = family_error;
+        for (int knob = 0; knob < 5; ++knob) {
+          const int value = point >> 2 * knob & 3;
+          schedule.knobs[std::to_string(knob)] = value;
+          estimate += known[4 * knob + value];
+          error += unknown[4 * knob + value];
+        }
+        points.push_back({{schedule, std::exp(estimate)}, std::exp(estimate + error)});
+      }
+    }
+    std::ranges::sort(points, {}, [](const auto& point) { return point.first.estimate_seconds; });
+    for (const auto& [candidate, ms] : points) {
+      task.space.push_back(candidate);
+      true_ms.push_back(ms);
+    }
+  }
+
+  std::vector<Trial> explore(Tuner& tuner, int rounds) const {
+    std::vector<int> untried(task.space.size());
+    std::iota(untried.begin(), untried.end(), 0);
+    std::vector<Trial> trials;
+    for (int round = 0; round < rounds; ++round) {
+      for (const int candidate : tuner.propose(task, trials, untried, 8)) {
+        EXPECT_EQ(std::erase(untried, candidate), 1);
+        trials.push_back({candidate, round, true_ms[candidate]});
+      }
+    }
+    EXPECT_EQ(trials.size(), 8 * rounds);
+    return trials;
+  }
+
+  Task task;
+  std::vector<double> true_ms;
+};
+
+// How much slower than the best is what 32 trials find, on average.
+double mean_regret(const std::optional<std::string>& name) {
+  double regret = 0;
+  for (uint64_t seed = 0; seed < 20; ++seed) {
+    const Landscape landscape(seed);
+    const std::vector<Trial> trials = landscape.explore(*make_tuner(name, seed), 4);
+    regret += std::ranges::min(trials, {}, &Trial::ms).ms / std::ranges::min(landscape.true_ms) - 1;
+  }
+  return regret / 20;
+}
+
+TEST(Tuner, TheDefaultLearnsWhereTheEstimateIsWrong) {
+  const double guided = mean_regret(std::nullopt);
+  EXPECT_LT(guided, mean_regret("gridsearch") / 2);
+  EXPECT_LT(guided, mean_regret("random") / 2);
+}
+
+TEST(Tuner, GridSearchGoesByRankAndRandomBySeed) {
+  const Landscape landscape(1);
+  const auto order = [&](const char* name, uint64_t seed) {
+    std::vector<int> candidates;
+    for (const Trial& trial : landscape.explore(*make_tuner(name, seed), 1))
+      candidates.push_back(trial.candidate);
+    return candidates;
+  };
+  EXPECT_THAT(order("gridsearch", 1), ElementsAre(0, 1, 2, 3, 4, 5, 6, 7));
+  EXPECT_EQ(order("random", 1), order("random", 1));
+  EXPECT_NE(order("random", 1), order("random", 2));
+  EXPECT_THAT([] { make_tuner("annealing", 0); }, Refuses("--tuner", "'annealing'", "gridsearch"));
+}
+
+struct Simulation {
+  // No trial gains anything.
+  Simulation(const std::vector<double>& costs_ms, const Budget& budget, double setup_seconds = 0) {
+    std::vector<Standing> tasks;
+    for (const double cost_ms : costs_ms)
+      tasks.push_back({cost_ms, 0, 0, 1000, false, setup_seconds * cost_ms, 0.05});
+    while (const std::optional<Turn> turn = next_turn(tasks, budget, seconds, 8)) {
+      Standing& task = tasks[turn->task];
+      order.push_back(turn->task);
+      seconds += std::exchange(task.setup_seconds, 0) + turn->trials * task.trial_seconds;
+      task.trials += turn->trials;
+      task.untried -= turn->trials;
+      task.trials_since_gain = task.trials - 1;
+    }
+    for (const Standing& task : tasks) trials.push_back(task.trials);
+  }
+
+  std::vector<size_t> order;
+  std::vector<int64_t> trials;
+  double seconds = 0;
+};
+
+TEST(Budget, TrialsAreExactAndFollowCost) {
+  const Simulation run({1, 6, 3}, {.trials = 403});
+  EXPECT_THAT(std::span(run.order).first(3), ElementsAre(1, 2, 0));
+  EXPECT_EQ(run.trials[0] + run.trials[1] + run.trials[2], 403);
+  EXPECT_NEAR(run.trials[0], 40, 8);
+  EXPECT_NEAR(run.trials[1], 242, 8);
+}
+
+TEST(Budget, EveryTaskGetsItsDefaultBeforeAnyGetsMore) {
+  EXPECT_THAT(Simulation({1, 100, 3}, {.trials = 3}).trials, ElementsAre(1, 1, 1));
+  EXPECT_THAT(Simulation({1, 100, 3}, {.trials = 2}).trials, ElementsAre(0, 1, 1));
+}
+
+TEST(Budget, TimeIsUsedUpAndNotSpentOnAReferenceThatCannotRepay) {
+  const Simulation run({1, 80, 3}, {.seconds = 10}, /*setup_seconds=*/0.1);
+  EXPECT_NEAR(run.seconds, 10, 0.06);
+  EXPECT_EQ(run.trials[1], 0);
+}
+
+TEST(Budget, TasksEndWhenTrialsNoLongerPay) {
+  EXPECT_THAT(Simulation({1, 999}, {}).trials, ElementsAre(17, 97));
+  EXPECT_THAT(Simulation({1, 999}, {.trials = 500, .early_stopping = 10}).trials,
+              ElementsAre(11, 11));
+  EXPECT_THAT(Simulation({1}, {.trials = 5000}).trials, ElementsAre(1000));
+}
+
+}  // namespace
+}  // namespace burnish
