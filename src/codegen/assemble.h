@@ -1,6 +1,7 @@
 // From a plan and a schedule for each of its kernels to a program and its weights.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 

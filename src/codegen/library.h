@@ -6,6 +6,7 @@
 #include <string>
 
 #include "codegen/assemble.h"
+#include "codegen/link.h"
 #include "target/target.h"
 
 namespace burnish {
@@ -22,8 +23,6 @@ struct LibraryOptions {
 void build_library(std::span<const Assembly> modules, const Target& target,
                    const std::filesystem::path& output, const LibraryOptions& options = {});
 
-// For `burnish doctor`. The second throws a UserError if there is no linker.
 std::string llvm_version();
-std::filesystem::path find_linker();
 
 }  // namespace burnish

@@ -38,6 +38,8 @@ ValueId Node::output() const {
 
 const TensorType& Value::type() const { return graph->type(id); }
 
+Value Value::operand(int i) const { return {graph, graph->producer(id)->inputs.at(i)}; }
+
 Var Graph::add_symbol(std::string name, int64_t typical) {
   return symbols_.emplace_back(Var::unknown(std::move(name), {1, largest_symbol}, typical));
 }

@@ -48,6 +48,11 @@ struct Value {
   int rank() const { return type().rank(); }
   const Index& dim(int axis) const { return type().dim(axis); }  // Negative: from the end.
 
+  // The operator that computes this value, if it is a T, and that operator's inputs.
+  template <class T>
+  const T* made_by() const;
+  Value operand(int i) const;
+
   bool operator==(const Value&) const = default;
 };
 
@@ -104,6 +109,12 @@ class Graph {
   std::set<std::string> conditions_;
   std::string origin_;
 };
+
+template <class T>
+const T* Value::made_by() const {
+  const Node* node = graph->producer(id);
+  return node ? node->as<T>() : nullptr;
+}
 
 // Adds a node that has one output.
 template <class T>

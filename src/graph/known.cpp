@@ -25,8 +25,7 @@ std::optional<Expr> write_out_reduction(const Expr& x) {
   const auto* total = x.as<Reduced>();
   if (!total) return std::nullopt;
   const Reduction& reduction = *total->reduction;
-  Shape extents;
-  for (const Var& axis : reduction.axes) extents.push_back(axis.extent());
+  const Shape extents = extents_of(reduction.axes);
   Exprs result = identity_of(reduction);
   for (int64_t i = 0; i < product(extents).constant(); ++i) {
     const Indices point = unflatten(i, extents);

@@ -21,7 +21,7 @@ std::vector<const Node*> live_nodes(const Graph& graph) {
 
 }  // namespace
 
-Graph transform(const Graph& graph, const NodeRule& rule) {
+Graph transform(const Graph& graph, const NodeRule& rule, const OutputRule& output_rule) {
   Graph result = graph.interface();
   std::vector<std::optional<Value>> moved(graph.value_count());
   for (size_t i = 0; i < graph.inputs().size(); ++i)
@@ -39,8 +39,17 @@ Graph transform(const Graph& graph, const NodeRule& rule) {
     const Values outputs = replacement ? Values{*replacement} : result.add_node(node->op, inputs);
     for (size_t i = 0; i < node->outputs.size(); ++i) moved[node->outputs[i]] = outputs.at(i);
   }
-  for (const Port& output : graph.outputs()) result.add_output(output.name, find(output.value));
+  for (size_t i = 0; i < graph.outputs().size(); ++i) {
+    const Port& output = graph.outputs()[i];
+    result.set_origin(output.name);
+    result.add_output(output.name,
+                      output_rule ? output_rule(i, find(output.value)) : find(output.value));
+  }
   return result;
+}
+
+Graph remove_dead_nodes(const Graph& graph) {
+  return transform(graph, [](const Node&, const Values&, Graph&) { return std::nullopt; });
 }
 
 }  // namespace burnish

@@ -13,7 +13,13 @@ namespace burnish {
 using NodeRule =
     std::function<std::optional<Value>(const Node& node, const Values& inputs, Graph& result)>;
 
-// Builds a new graph node by node. Nodes and constants that no output needs are left out.
-Graph transform(const Graph& graph, const NodeRule& rule);
+// Given an output's number and its value in the new graph, returns what to output.
+using OutputRule = std::function<Value(size_t number, Value output)>;
+
+// Builds a new graph node by node. Nodes and constants that no output of the old one needs are left
+// out.
+Graph transform(const Graph& graph, const NodeRule& rule, const OutputRule& output_rule = nullptr);
+
+Graph remove_dead_nodes(const Graph& graph);
 
 }  // namespace burnish

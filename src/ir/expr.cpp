@@ -203,18 +203,12 @@ std::optional<bool> as_boolean(const Expr& x) {
 
 Exprs identity_of(const Reduction& reduction) {
   const DType type = reduction.sources[0].dtype();
-  const Expr last_position = index_value(product([&] {
-                                           Shape extents;
-                                           for (const Var& axis : reduction.axes)
-                                             extents.push_back(axis.extent());
-                                           return extents;
-                                         }()) -
-                                         1);
+  const Expr last_position = index_value(product(extents_of(reduction.axes)) - 1);
   switch (reduction.reducer) {
     case Reducer::sum: return {constant(type, 0.0)};
     case Reducer::product: return {constant(type, 1.0)};
     case Reducer::min: return {constant(type, infinity)};
-    case Reducer::max: return {constant(type, -infinity)};
+    case Reducer::max: return {type == DType::boolean ? boolean(false) : constant(type, -infinity)};
     case Reducer::first_min: return {constant(type, infinity), last_position};
     case Reducer::first_max: return {constant(type, -infinity), last_position};
   }

@@ -103,7 +103,9 @@ bool rejoin_remainder(std::vector<Term>& terms, int64_t& offset) {
     const Index whole = term.coefficient * m * floor_div(y, m);
     const auto present = [&](const Term& part) { return contains(terms, part); };
     if (whole.is_constant() || !std::ranges::all_of(whole.terms(), present)) continue;
-    const Index change = term.coefficient * y - whole - Index(term);
+    // The remainder is taken away by itself: in one sum with the quotient it would come back here.
+    const Index change = term.coefficient * y - whole;
+    terms.push_back({-term.coefficient, term.atom});
     terms.insert(terms.end(), change.terms().begin(), change.terms().end());
     offset += change.offset();
     return true;
@@ -408,6 +410,12 @@ std::vector<Var> make_axes(const Shape& shape) {
   std::vector<Var> axes;
   for (const Index& dim : shape) axes.push_back(Var::axis("i" + std::to_string(axes.size()), dim));
   return axes;
+}
+
+Shape extents_of(std::span<const Var> axes) {
+  Shape extents;
+  for (const Var& axis : axes) extents.push_back(axis.extent());
+  return extents;
 }
 
 }  // namespace burnish

@@ -140,5 +140,6 @@ Shape to_shape(std::span<const int64_t> sizes);
 std::optional<std::vector<int64_t>> to_sizes(const Shape& shape);
 Indices to_indices(std::span<const Var> vars);
 std::vector<Var> make_axes(const Shape& shape);
+Shape extents_of(std::span<const Var> axes);
 
 }  // namespace burnish

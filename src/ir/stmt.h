@@ -34,7 +34,7 @@ enum class LoopKind : uint8_t {
   // Stands once for each value that the variable can take.
   unrolled,
   // All iterations at once, one to a lane, in a vector as wide as the variable's bounds. Lanes from
-  // the extent on are idle. Its body is a single store.
+  // the extent on are idle, and the first never is. Its body is a single store.
   vector,
 };
 
@@ -138,5 +138,8 @@ struct Function {
   std::vector<Var> symbols;
   Stmt body;
 };
+
+// Throws an InternalError if the function uses what is not in scope, or nests its loops wrongly.
+void verify(const Function& function);
 
 }  // namespace burnish

@@ -24,7 +24,8 @@ struct Schedule {
 
 std::string to_string(const Schedule& schedule);
 
-// How to make a constant that a scheduled kernel wants, from the constants that the kernel was given.
+// How to make a constant that a scheduled kernel wants, from the constants that the kernel was
+// given.
 struct Packing {
   Buffer packed;
   std::vector<Stage> stages;  // Those before the last write temporary buffers.
@@ -46,7 +47,8 @@ struct Candidate {
 std::vector<Candidate> list_schedules(const Kernel& kernel, const Target& target);
 
 // `schedule` is one that list_schedules gives, or the reference.
-ScheduledKernel apply_schedule(const Kernel& kernel, const Schedule& schedule, const Target& target);
+ScheduledKernel apply_schedule(const Kernel& kernel, const Schedule& schedule,
+                               const Target& target);
 
 // Scalar loops in the order in which the kernel was written, with no transformation at all.
 Schedule reference_schedule();

@@ -1,0 +1,130 @@
+#include "codegen/assemble.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "ir/evaluate.h"
+#include "ir/print.h"
+#include "runtime/abi.h"
+
+namespace burnish {
+namespace {
+
+Tensor run_packing(const Packing& packing, Memory memory) {
+  for (const Stage& stage : packing.stages) {
+    const Buffer& buffer = stage.writes.at(0).buffer;
+    memory.emplace(buffer, Tensor(buffer.dtype(), {buffer.span().constant()}));
+    evaluate(stage, memory);
+  }
+  return memory.at(packing.packed);
+}
+
+class Assembler {
+ public:
+  explicit Assembler(const Target& target) : target_(target) {}
+
+  void add(const PlannedKernel& planned, const Schedule& schedule) {
+    const Shared& shared = find_function(planned.kernel, schedule);
+    Call call{.function = shared.number,
+              .symbols = to_indices(symbols_of(planned.kernel)),
+              .step = static_cast<int>(calls_.size())};
+    for (const Buffer& parameter : functions_[shared.number].buffers)
+      call.buffers.push_back(argument(parameter, shared, planned));
+    calls_.push_back(std::move(call));
+    steps_.push_back(
+        {planned.name, planned.description, to_string(schedule), count_flops(planned.kernel)});
+  }
+
+  Assembly finish(const std::string& name, const Plan& plan) && {
+    const Buffer weights("weights", DType::u8, {weights_bytes_});
+    std::vector<Stmt> body;
+    for (Call& call : calls_) {
+      for (Address& address : call.buffers)
+        if (address.buffer == unsized_weights_) address.buffer = weights;
+      body.emplace_back(StmtNode{std::move(call)});
+    }
+    Index scratch = 0;
+    for (const Function& function : functions_)
+      scratch = max(scratch, scratch_bytes(function.body));
+    return {{name, plan.symbols, plan.requirements, plan.inputs, plan.outputs, weights, plan.arena,
+             plan.offsets, scratch, std::move(functions_), std::move(steps_), make_block(body)},
+            std::move(weights_)};
+  }
+
+ private:
+  // A function, with the kernel that it was made from. Others like it match its buffers by
+  // position.
+  struct Shared {
+    int number;
+    Kernel kernel;
+    std::vector<Packing> packings;
+  };
+
+  const Shared& find_function(const Kernel& kernel, const Schedule& schedule) {
+    const std::string key = canonical_text(kernel) + to_string(schedule);
+    if (const auto found = shared_.find(key); found != shared_.end()) return found->second;
+    ScheduledKernel scheduled = apply_schedule(kernel, schedule, target_);
+    const int number = static_cast<int>(functions_.size());
+    scheduled.function.name += fmt::format("_{}", number);
+    verify(scheduled.function);
+    functions_.push_back(std::move(scheduled.function));
+    return shared_.emplace(key, Shared{number, kernel, std::move(scheduled.packings)})
+        .first->second;
+  }
+
+  Address argument(const Buffer& parameter, const Shared& shared, const PlannedKernel& planned) {
+    const Kernel& kernel = shared.kernel;
+    if (const auto output = std::ranges::find(kernel.outputs, parameter);
+        output != kernel.outputs.end())
+      return planned.outputs.at(output - kernel.outputs.begin());
+    if (const auto input = std::ranges::find(kernel.inputs, parameter, &Parameter::buffer);
+        input != kernel.inputs.end()) {
+      const size_t number = input - kernel.inputs.begin();
+      if (const auto* address = std::get_if<Address>(&planned.inputs.at(number))) return *address;
+      const auto& tensor = std::get<Tensor>(planned.inputs[number]);
+      return add_weight(parameter, fmt::format("input {}", number), [tensor] { return tensor; });
+    }
+
+    const Packing& packing = *std::ranges::find(shared.packings, parameter, &Packing::packed);
+    Memory constants;
+    for (size_t i = 0; i < kernel.inputs.size(); ++i)
+      if (const auto* tensor = std::get_if<Tensor>(&planned.inputs[i]))
+        constants.emplace(kernel.inputs[i].buffer, *tensor);
+    return add_weight(parameter, canonical_text({kernel.inputs, {parameter}, packing.stages}),
+                      [packing, constants] { return run_packing(packing, constants); });
+  }
+
+  // Weights lie in the order of their use, so prefetching past the end of one kernel's reaches the
+  // next's.
+  Address add_weight(const Buffer& buffer, const std::string& recipe,
+                     std::function<Tensor()> make) {
+    const int64_t offset = weights_bytes_;
+    weights_bytes_ += round_up(buffer.span_bytes(), abi::alignment_bytes).constant();
+    weights_.push_back(
+        {offset, fmt::format("step {}: {}", calls_.size(), recipe), std::move(make)});
+    return {unsized_weights_, offset};
+  }
+
+  const Target& target_;
+  const Buffer unsized_weights_{"weights", DType::u8, {0}};
+  std::map<std::string, Shared> shared_;
+  std::vector<Function> functions_;
+  std::vector<Call> calls_;
+  std::vector<StepInfo> steps_;
+  std::vector<Weight> weights_;
+  int64_t weights_bytes_ = 0;
+};
+
+}  // namespace
+
+Assembly assemble(const std::string& name, const Plan& plan, const std::vector<Schedule>& schedules,
+                  const Target& target) {
+  ensure(schedules.size() == plan.kernels.size(), "each kernel has a schedule");
+  Assembler assembler(target);
+  for (size_t i = 0; i < schedules.size(); ++i) assembler.add(plan.kernels[i], schedules[i]);
+  return std::move(assembler).finish(name, plan);
+}
+
+}  // namespace burnish

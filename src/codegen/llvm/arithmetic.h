@@ -1,0 +1,14 @@
+// The instructions for the functions of ir/arithmetic.h, with the meanings given there.
+#pragma once
+
+#include "codegen/llvm/builder.h"
+#include "ir/expr.h"
+
+namespace burnish::llvm {
+
+Value emit_constant(const Module& module, DType type, Scalar value);
+
+// Scalar arguments are widened if any is a vector. Not for guards or transcendental functions.
+Value emit_apply(const Builder& builder, const Apply& apply, DType type, Values arguments);
+
+}  // namespace burnish::llvm

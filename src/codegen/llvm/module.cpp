@@ -1,0 +1,144 @@
+#include "codegen/llvm/module.h"
+
+#include <fmt/core.h>
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+#include <mutex>
+
+#include "support/error.h"
+
+namespace burnish::llvm {
+namespace {
+
+// Schedules have already tiled, unrolled and vectorised, and indices are hoisted as they are
+// emitted. What is left is to put the tiles in registers and to share loads.
+constexpr const char* passes = "function(sroa,early-cse<memssa>,simplifycfg,loop-mssa(licm),adce)";
+
+void initialize_targets() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    LLVMInitializeAllTargetInfos();
+    LLVMInitializeAllTargets();
+    LLVMInitializeAllTargetMCs();
+    LLVMInitializeAllAsmPrinters();
+    LLVMInitializeAllAsmParsers();
+  });
+}
+
+std::string take(char* message) {
+  const Owned<char*, LLVMDisposeMessage> owned(message);
+  return message ? message : "";
+}
+
+const char* baseline_cpu(const Target& target) {
+  return target.arch == Arch::x86_64 ? "x86-64" : "generic";
+}
+
+Owned<LLVMMemoryBufferRef, LLVMDisposeMemoryBuffer> emit(LLVMTargetMachineRef machine,
+                                                         LLVMModuleRef module,
+                                                         LLVMCodeGenFileType type) {
+  char* message = nullptr;
+  LLVMMemoryBufferRef buffer = nullptr;
+  if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &message, &buffer) != 0)
+    throw InternalError(take(message));
+  return Owned<LLVMMemoryBufferRef, LLVMDisposeMemoryBuffer>(buffer);
+}
+
+std::string_view contents(LLVMMemoryBufferRef buffer) {
+  return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
+}
+
+}  // namespace
+
+Module::Module(const Target& target)
+    : target_(target),
+      context_(LLVMContextCreate()),
+      module_(LLVMModuleCreateWithNameInContext("burnish", context())) {
+  initialize_targets();
+  LLVMTargetRef back_end = nullptr;
+  char* message = nullptr;
+  if (LLVMGetTargetFromTriple(target.triple.c_str(), &back_end, &message) != 0)
+    throw UserError({.where = target.triple,
+                     .cause = take(message),
+                     .cure = "install an LLVM that has this target"});
+  for (const std::string& feature : target.features)
+    features_ += (features_.empty() ? "+" : ",+") + feature;
+  machine_.reset(LLVMCreateTargetMachine(back_end, target.triple.c_str(), baseline_cpu(target),
+                                         features_.c_str(), LLVMCodeGenLevelDefault, LLVMRelocPIC,
+                                         LLVMCodeModelDefault));
+  LLVMSetTarget(get(), target.triple.c_str());
+  const Owned<LLVMTargetDataRef, LLVMDisposeTargetData> layout(
+      LLVMCreateTargetDataLayout(machine_.get()));
+  LLVMSetModuleDataLayout(get(), layout.get());
+}
+
+Type Module::type_of(DType dtype) const {
+  if (dtype == DType::f32) return LLVMFloatTypeInContext(context());
+  if (dtype == DType::f64) return LLVMDoubleTypeInContext(context());
+  ensure(!is_float(dtype), "the graph holds no half-precision values");
+  return integer_type(dtype == DType::boolean ? 1 : 8 * size_bytes(dtype));
+}
+
+Value Module::add_function(const std::string& name, std::vector<Type> parameters) const {
+  Type type =
+      LLVMFunctionType(LLVMVoidTypeInContext(context()), parameters.data(), parameters.size(), 0);
+  Value function = LLVMAddFunction(get(), name.c_str(), type);
+  LLVMSetLinkage(function, LLVMInternalLinkage);
+  add_attribute(function, LLVMAttributeFunctionIndex, "nounwind");
+  // Without both widths, LLVM splits 512-bit vectors in two on Intel.
+  const std::string width = std::to_string(target_.vector_bits);
+  for (const auto& [key, value] : {std::pair{"target-features", features_},
+                                   {"tune-cpu", target_.cpu},
+                                   {"no-builtins", ""},
+                                   {"min-legal-vector-width", width},
+                                   {"prefer-vector-width", width}})
+    LLVMAddTargetDependentFunctionAttr(function, key, value.c_str());
+  return function;
+}
+
+void Module::add_attribute(Value function, LLVMAttributeIndex where, std::string_view name) const {
+  const unsigned kind = LLVMGetEnumAttributeKindForName(name.data(), name.size());
+  LLVMAddAttributeAtIndex(function, where, LLVMCreateEnumAttribute(context(), kind, 0));
+}
+
+Value Module::embed(const std::string& name, const Path& file) {
+  std::string path;
+  for (const unsigned char byte : file.string()) path += fmt::format("\\{:03o}", byte);
+  // Whole pages of their own, which a runtime that copies them can give back.
+  embedded_ += fmt::format(
+      ".section .burnish.weights,\"a\"\n.p2align 12\n.hidden {0}\n.globl {0}\n{0}:\n.incbin "
+      "\"{1}\"\n.text\n",
+      name, path);
+  Value symbol = LLVMAddGlobal(get(), integer_type(8), name.c_str());
+  LLVMSetVisibility(symbol, LLVMHiddenVisibility);
+  return symbol;
+}
+
+void Module::optimize() {
+  char* message = nullptr;
+  const bool is_broken = LLVMVerifyModule(get(), LLVMReturnStatusAction, &message) != 0;
+  if (const std::string problem = take(message); is_broken) throw InternalError(problem);
+  const Owned<LLVMPassBuilderOptionsRef, LLVMDisposePassBuilderOptions> options(
+      LLVMCreatePassBuilderOptions());
+  if (LLVMErrorRef error = LLVMRunPasses(get(), passes, machine_.get(), options.get())) {
+    const Owned<char*, LLVMDisposeErrorMessage> text(LLVMGetErrorMessage(error));
+    throw InternalError(text.get());
+  }
+}
+
+std::string Module::text() const { return take(LLVMPrintModuleToString(get())); }
+
+std::string Module::assembly() const {
+  // Emitting changes a module.
+  const Owned<LLVMModuleRef, LLVMDisposeModule> copy(LLVMCloneModule(get()));
+  return std::string(contents(emit(machine_.get(), copy.get(), LLVMAssemblyFile).get()));
+}
+
+void Module::write_object(const Path& path) {
+  LLVMAppendModuleInlineAsm(get(), embedded_.data(), embedded_.size());
+  write_file(path, contents(emit(machine_.get(), get(), LLVMObjectFile).get()));
+}
+
+}  // namespace burnish::llvm

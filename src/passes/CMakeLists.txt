@@ -1,0 +1,1 @@
+burnish_layer(passes USES ops target)

@@ -1,0 +1,219 @@
+// Two operators cost nothing if their inputs are written to the right place. The parts of a concat
+// can lie side by side inside the result, and the input of a pad can lie inside a halo that its
+// writer fills. Both make a value part of a larger frame, whose owner decides the strides.
+//
+// A value has only one place, and the caller fixes the places of inputs and outputs, so some wishes
+// conflict. Each conflict is settled by reading a copy, which fusion usually turns into a second
+// store in the kernel that computes the value. Then the analysis starts again.
+#include "passes/choose_layouts.h"
+
+#include <algorithm>
+#include <set>
+
+#include "graph/transform.h"
+#include "ops/concat.h"
+#include "ops/conv.h"
+#include "ops/elementwise.h"
+#include "ops/matmul.h"
+#include "ops/pad.h"
+#include "ops/pool.h"
+#include "ops/reshape.h"
+#include "ops/transpose.h"
+
+namespace burnish {
+namespace {
+
+constexpr int channel_axis = 1;
+
+// The inputs of nodes, and the outputs of the graph (under a null node), that must be copies.
+using Conflicts = std::set<std::pair<const Node*, size_t>>;
+
+class Analysis {
+ public:
+  Analysis(const Graph& graph, const Target& target)
+      : graph_(graph), target_(target), readers_(find_readers(graph)), facts_(graph.value_count()) {
+    for (ValueId value = 0; value < graph.value_count(); ++value) {
+      facts_[value].owner = value;
+      facts_[value].is_pinned = graph.producer(value) == nullptr;
+    }
+    for (const Node& node : graph.nodes()) choose_blocking(node);
+    pin_outputs();
+    // Backwards, so that a concat has its own place before it places its parts.
+    for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend(); ++node)
+      if (const auto* concat = node->as<ops::Concat>()) place_parts(*node, *concat);
+    for (const Node& node : graph.nodes())
+      if (wants_halo(node)) place_in_halo(node, *node.as<ops::Pad>());
+  }
+
+  const Conflicts& conflicts() const { return conflicts_; }
+
+  Placement placement(ValueId value) const {
+    const Facts& own = facts_[value];
+    const Facts& frame = facts_[own.owner];
+    const TensorType& type = graph_.type(own.owner);
+    const auto blocking = frame.is_blocked
+                              ? std::optional(Blocking{channel_axis, target_.lanes(type.dtype)})
+                              : std::nullopt;
+    Layout layout = Layout::dense(type.shape, blocking, frame.halo);
+    const Index frame_bytes = layout.span(type.shape) * size_bytes(type.dtype);
+    Index offset = layout.position(origin(value));
+    // Only a value that a kernel writes keeps the halo, and its layout starts at the halo's corner.
+    if (own.is_view) layout.halo.reset();
+    offset = offset - layout.position(Indices(type.shape.size()));
+    return {own.owner, frame_bytes, offset, layout, own.is_view};
+  }
+
+ private:
+  struct Facts {
+    ValueId owner = 0;
+    Indices origin;          // In the owner. Empty: its corner.
+    bool is_pinned = false;  // Dense, and in a place that someone else chose.
+    bool is_blocked = false;
+    bool is_view = false;
+    bool admits_halo = true;  // Not if parts lie side by side on a spatial axis.
+    std::optional<Halo> halo;
+  };
+
+  Indices origin(ValueId value) const {
+    return facts_[value].origin.empty() ? Indices(graph_.type(value).shape.size())
+                                        : facts_[value].origin;
+  }
+
+  // Convolutions make a vector of channels at a time, and the layout spreads from them through
+  // every operator that leaves the channels on their axis.
+  void choose_blocking(const Node& node) {
+    const TensorType& type = graph_.type(node.outputs[0]);
+    if (type.rank() < 3 || type.dtype != DType::f32 || !type.dim(channel_axis).is_constant())
+      return;
+    if (node.as<ops::Reshape>() || node.as<ops::Transpose>() || node.as<ops::MatMul>()) return;
+    const auto* conv = node.as<ops::Conv>();
+    const bool fills_vectors = 2 * type.dim(channel_axis).constant() >= target_.lanes(type.dtype);
+    const bool inherits = std::ranges::any_of(node.inputs, [&](ValueId input) {
+      return facts_[input].is_blocked && graph_.type(input).rank() == type.rank();
+    });
+    const bool reads_vectors = conv ? conv->groups > 1 : node.as<ops::Pool>() && fills_vectors;
+    facts_[node.outputs[0]].is_blocked = conv || reads_vectors || inherits;
+    if (reads_vectors) demand_blocking(node);
+  }
+
+  void demand_blocking(const Node& reader) {
+    const ValueId input = reader.inputs[0];
+    if (facts_[input].is_pinned) {
+      conflicts_.emplace(&reader, 0);
+      return;
+    }
+    facts_[input].is_blocked = true;
+    if (const Node* producer = graph_.producer(input); producer->as<ops::Pad>())
+      demand_blocking(*producer);
+  }
+
+  void pin_outputs() {
+    for (size_t i = 0; i < graph_.outputs().size(); ++i) {
+      const ValueId value = graph_.outputs()[i].value;
+      Facts& facts = facts_[value];
+      const Node* producer = graph_.producer(value);
+      const bool is_final_copy = producer && producer->as<ops::Cast>() && readers_[value].empty();
+      if (facts.is_pinned || (!is_final_copy && (facts.is_blocked || !readers_[value].empty()))) {
+        conflicts_.emplace(nullptr, i);
+        continue;
+      }
+      facts.is_pinned = true;
+      facts.is_blocked = false;
+    }
+  }
+
+  void place_parts(const Node& node, const ops::Concat& concat) {
+    const ValueId whole = node.output(), owner = facts_[whole].owner;
+    if (facts_[owner].is_blocked && concat.axis == channel_axis) {
+      const int64_t lanes = target_.lanes(graph_.type(whole).dtype);
+      for (const ValueId part : std::span(node.inputs).first(node.inputs.size() - 1))
+        if (mod(graph_.type(part).dim(channel_axis), lanes) != 0) return;
+    }
+    facts_[whole].is_view = true;
+    facts_[owner].admits_halo &= concat.axis <= channel_axis;
+    Indices next = origin(whole);
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      const ValueId part = node.inputs[i];
+      Facts& facts = facts_[part];
+      if (facts.is_pinned || facts.owner != part || wants_halo(*graph_.producer(part))) {
+        conflicts_.emplace(&node, i);
+      } else {
+        facts.owner = owner;
+        facts.origin = next;
+      }
+      next[concat.axis] = next[concat.axis] + graph_.type(part).dim(concat.axis);
+    }
+  }
+
+  // Any other pad is computed by its reader, which tests each index.
+  bool wants_halo(const Node& node) const {
+    const auto* pad = node.as<ops::Pad>();
+    if (!pad || pad->mode != ops::PadMode::constant || !to_sizes(pad->before) ||
+        !to_sizes(pad->after))
+      return false;
+    for (size_t axis = 0; axis <= channel_axis && axis < pad->before.size(); ++axis)
+      if (pad->before[axis] + pad->after[axis] != 0) return false;
+    return std::ranges::any_of(readers_[node.output()], [](const Node* reader) {
+      return reader->op->pattern() == Pattern::reuse;
+    });
+  }
+
+  void place_in_halo(const Node& node, const ops::Pad& pad) {
+    const ValueId inside = node.inputs[0];
+    Facts& frame = facts_[facts_[inside].owner];
+    if (frame.is_pinned || !frame.admits_halo || wants_halo(*graph_.producer(inside)) ||
+        (frame.halo && frame.halo->fill != pad.fill)) {
+      conflicts_.emplace(&node, 0);
+      return;
+    }
+    const std::vector<int64_t> none(pad.before.size());
+    Halo& halo = frame.halo ? *frame.halo : frame.halo.emplace(Halo{none, none, pad.fill});
+    Facts& padded = facts_[node.output()];
+    padded.owner = facts_[inside].owner;
+    padded.origin = origin(inside);
+    padded.is_view = true;
+    for (size_t axis = 0; axis < none.size(); ++axis) {
+      halo.before[axis] = std::max(halo.before[axis], pad.before[axis].constant());
+      halo.after[axis] = std::max(halo.after[axis], pad.after[axis].constant());
+      padded.origin[axis] = padded.origin[axis] - pad.before[axis];
+    }
+  }
+
+  const Graph& graph_;
+  const Target& target_;
+  std::vector<std::vector<const Node*>> readers_;
+  std::vector<Facts> facts_;
+  Conflicts conflicts_;
+};
+
+Graph with_copies(const Graph& graph, const Conflicts& conflicts) {
+  const auto read = [&](const Node* reader, size_t i, Value value) {
+    return conflicts.contains({reader, i}) ? ops::copy(value) : value;
+  };
+  return transform(
+      graph,
+      [&](const Node& node, Values inputs, Graph& result) -> std::optional<Value> {
+        const auto first = conflicts.lower_bound({&node, 0});
+        if (first == conflicts.end() || first->first != &node) return std::nullopt;
+        for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = read(&node, i, inputs[i]);
+        return result.add_node(node.op, inputs).at(0);
+      },
+      [&](size_t i, Value output) { return read(nullptr, i, output); });
+}
+
+}  // namespace
+
+PlacedGraph choose_layouts(Graph graph, const Target& target) {
+  while (true) {
+    const Analysis analysis(graph, target);
+    if (analysis.conflicts().empty()) {
+      std::vector<Placement> placements;
+      for (ValueId value = 0; value < graph.value_count(); ++value)
+        placements.push_back(analysis.placement(value));
+      return {std::move(graph), std::move(placements)};
+    }
+    graph = with_copies(graph, analysis.conflicts());
+  }
+}
+
+}  // namespace burnish

@@ -1,0 +1,120 @@
+#include "passes/make_kernels.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "ir/evaluate.h"
+#include "ir/print.h"
+
+namespace burnish {
+namespace {
+
+// The 0 of a ReLU or the 6 of a clip is part of a kernel's structure, and is better in its code.
+// Any other number may be trained, and must not reach the key of a tuning record.
+std::optional<Expr> as_literal(const Tensor* tensor) {
+  if (!tensor || !tensor->shape().empty()) return std::nullopt;
+  const Expr element = element_of(*tensor, 0);
+  if (!is_float(element.dtype())) return element;
+  const double halves = 2 * element.as<Constant>()->value.real;
+  return halves == std::round(halves) ? std::optional(element) : std::nullopt;
+}
+
+std::string sizes_text(const Shape& shape) {
+  std::vector<std::string> sizes;
+  for (const Index& dim : shape)
+    if (dim != 1) sizes.push_back(dim.is_constant() || dim.as_var() ? to_string(dim) : "?");
+  return sizes.empty() ? "1" : fmt::format("{}", fmt::join(sizes, "x"));
+}
+
+class KernelBuilder {
+ public:
+  KernelBuilder(const PlacedGraph& placed, const std::vector<bool>& is_in_memory)
+      : graph_(placed.graph), placements_(placed.placements), is_in_memory_(is_in_memory) {}
+
+  FusedKernel build(const Group& group) && {
+    const Node& first = *group.nodes[0];
+    const Shape& shape = graph_.type(first.outputs[0]).shape;
+    Stage stage{make_axes(shape)};
+    const Indices at = to_indices(stage.axes);
+    for (const Node* node : group.nodes) {
+      const Exprs elements = compute(*node, at);
+      for (size_t i = 0; i < elements.size(); ++i) computed_.emplace(node->outputs[i], elements[i]);
+    }
+    for (const ValueId value : group.stored)
+      stage.writes.push_back({add_output(value), at, computed_.at(value)});
+
+    result_.name = first.origin;
+    result_.description = fmt::format("{} {}", fmt::join(operators_, "+"), sizes_text(shape));
+    if (const auto reduction = reduction_of(stage.writes))
+      result_.description += " over " + sizes_text(extents_of(reduction->axes));
+    result_.kernel.stages = {std::move(stage)};
+    return std::move(result_);
+  }
+
+ private:
+  Exprs compute(const Node& node, const Indices& at) {
+    std::vector<Operand> operands;
+    for (const ValueId input : node.inputs)
+      operands.push_back({graph_.type(input),
+                          [this, input](const Indices& place) { return element(input, place); }});
+    Exprs elements = node.op->compute(at, operands);
+    if (std::ranges::count(operators_, node.op->name()) == 0) operators_.push_back(node.op->name());
+    return elements;
+  }
+
+  Expr element(ValueId value, const Indices& at) {
+    if (const auto found = computed_.find(value); found != computed_.end()) return found->second;
+    if (const std::optional<Expr> literal = as_literal(graph_.constant(value))) return *literal;
+    return is_in_memory_[value] ? load(input(value), at)
+                                : compute(*graph_.producer(value), at).at(0);
+  }
+
+  const Buffer& input(ValueId value) {
+    if (const auto found = buffers_.find(value); found != buffers_.end()) return found->second;
+    const TensorType& type = graph_.type(value);
+    Placement placement = placements_[value];
+    // A halo is the writer's business.
+    placement.offset = placement.offset + placement.layout.position(Indices(type.shape.size()));
+    placement.layout.halo.reset();
+    const bool is_constant = graph_.constant(value) != nullptr;
+    const Buffer buffer(is_constant ? "w" : "x", type.dtype, type.shape, placement.layout);
+    result_.kernel.inputs.push_back({buffer, is_constant});
+    result_.inputs.push_back({placement.owner, placement.offset * size_bytes(type.dtype)});
+    return buffers_.emplace(value, buffer).first->second;
+  }
+
+  Buffer add_output(ValueId value) {
+    const TensorType& type = graph_.type(value);
+    const Placement& placement = placements_[value];
+    result_.outputs.push_back({placement.owner, placement.offset * size_bytes(type.dtype)});
+    return result_.kernel.outputs.emplace_back("y", type.dtype, type.shape, placement.layout);
+  }
+
+  const Graph& graph_;
+  const std::vector<Placement>& placements_;
+  const std::vector<bool>& is_in_memory_;
+  std::map<ValueId, Expr> computed_;
+  std::map<ValueId, Buffer> buffers_;
+  std::vector<std::string> operators_;
+  FusedKernel result_;
+};
+
+}  // namespace
+
+std::vector<FusedKernel> make_kernels(const PlacedGraph& placed, const std::vector<Group>& groups) {
+  std::vector<bool> is_in_memory;
+  for (ValueId value = 0; value < placed.graph.value_count(); ++value)
+    is_in_memory.push_back(!placed.graph.producer(value) || placed.placements[value].is_view);
+  for (const Group& group : groups)
+    for (const ValueId value : group.stored) is_in_memory[value] = true;
+
+  std::vector<FusedKernel> kernels;
+  for (const Group& group : groups)
+    kernels.push_back(KernelBuilder(placed, is_in_memory).build(group));
+  return kernels;
+}
+
+}  // namespace burnish

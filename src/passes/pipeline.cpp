@@ -1,0 +1,50 @@
+#include "passes/pipeline.h"
+
+#include <fmt/core.h>
+
+#include "graph/transform.h"
+#include "passes/choose_layouts.h"
+#include "passes/fold_constants.h"
+#include "passes/fold_scales.h"
+#include "passes/fuse.h"
+#include "passes/make_kernels.h"
+#include "passes/merge_common_nodes.h"
+#include "passes/plan_memory.h"
+#include "passes/simplify.h"
+
+namespace burnish {
+
+Plan plan_model(Graph graph, const Target& target, const PassObserver& observer) {
+  const auto check = [&](std::string_view pass, const Graph& result) {
+    try {
+      verify(result);
+    } catch (const InternalError& error) {
+      throw InternalError(fmt::format("after {}: {}", pass, error.what()));
+    }
+    if (observer) observer(pass, to_string(result));
+  };
+  const auto run = [&](std::string_view pass, Graph (*function)(const Graph&)) {
+    graph = function(graph);
+    // Passes count readers, and a dead one also keeps its weights in memory.
+    graph = remove_dead_nodes(graph);
+    check(pass, graph);
+  };
+
+  check("import", graph);
+  run("fold-constants", fold_constants);
+  run("simplify", simplify);
+  // After folding, which turns the arithmetic of a batch norm's statistics into two constants.
+  run("fold-scales", fold_scales);
+  // After the scales: a pad that two convolutions share would hide what comes before it.
+  run("merge-common-nodes", merge_common_nodes);
+
+  // Nothing simplifies after this, since the copies that it adds must stay.
+  const PlacedGraph placed = choose_layouts(std::move(graph), target);
+  check("choose-layouts", placed.graph);
+
+  Plan plan = plan_memory(placed, make_kernels(placed, fuse(placed)));
+  if (observer) observer("kernels", to_string(plan));
+  return plan;
+}
+
+}  // namespace burnish

@@ -1,0 +1,31 @@
+#include "passes/plan.h"
+
+#include <fmt/format.h>
+
+#include "ir/print.h"
+
+namespace burnish {
+namespace {
+
+std::string show(const Address& address) {
+  return fmt::format("{:?} + {}", address.buffer.name(), to_string(address.offset_bytes));
+}
+
+}  // namespace
+
+std::string to_string(const Plan& plan) {
+  std::string text = fmt::format("arena of {} bytes\n", to_string(plan.arena.span_bytes()));
+  for (const PlannedKernel& planned : plan.kernels) {
+    std::vector<std::string> reads, writes;
+    for (const auto& input : planned.inputs)
+      reads.push_back(std::holds_alternative<Tensor>(input) ? "a constant"
+                                                            : show(std::get<Address>(input)));
+    for (const Address& output : planned.outputs) writes.push_back(show(output));
+    text +=
+        fmt::format("\n# {:?}: {}\n# reads {}; writes {}\n{}", planned.name, planned.description,
+                    fmt::join(reads, ", "), fmt::join(writes, ", "), to_string(planned.kernel));
+  }
+  return text;
+}
+
+}  // namespace burnish

@@ -1,0 +1,1 @@
+burnish_layer(schedule USES ir target)

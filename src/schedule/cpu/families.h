@@ -1,0 +1,30 @@
+// The CPU's schedule families. Each pair is the `list` and `apply` of a Family.
+#pragma once
+
+#include "schedule/family.h"
+
+namespace burnish::cpu {
+
+// A sum of products, of which one factor is the same for a whole vector of results: convolutions
+// and matrix products.
+std::vector<Choice> list_contractions(const Kernel& kernel, const Target& target);
+ScheduledLoops apply_contraction(const Kernel& kernel, const Knobs& knobs, const Target& target);
+
+// A contraction that slides constant weights over its input one place at a time, done with fewer
+// multiplications.
+std::vector<Choice> list_winograds(const Kernel& kernel, const Target& target);
+ScheduledLoops apply_winograd(const Kernel& kernel, const Knobs& knobs, const Target& target);
+
+// Any other reduction, for a vector of results at a time: depthwise convolutions and pools.
+std::vector<Choice> list_stencils(const Kernel& kernel, const Target& target);
+ScheduledLoops apply_stencil(const Kernel& kernel, const Knobs& knobs, const Target& target);
+
+// Any other reduction, for a vector of its terms at a time: softmax and norms along rows.
+std::vector<Choice> list_reductions(const Kernel& kernel, const Target& target);
+ScheduledLoops apply_reduction(const Kernel& kernel, const Knobs& knobs, const Target& target);
+
+// No reduction.
+std::vector<Choice> list_elementwise(const Kernel& kernel, const Target& target);
+ScheduledLoops apply_elementwise(const Kernel& kernel, const Knobs& knobs, const Target& target);
+
+}  // namespace burnish::cpu

@@ -1,0 +1,31 @@
+// A family schedules every kernel of one structure, whatever operators it came from.
+#pragma once
+
+#include <string_view>
+
+#include "schedule/schedule.h"
+
+namespace burnish {
+
+using Knobs = std::map<std::string, int64_t>;
+
+struct Choice {
+  Knobs knobs;
+  double cycles;  // Estimated, on the busiest thread.
+};
+
+struct ScheduledLoops {
+  Stmt body;
+  std::vector<Packing> packings;
+};
+
+struct Family {
+  std::string_view name;
+  // Raise it when the same knobs come to mean other code, so that old records are not misapplied.
+  int version;
+  // Every valid setting of the knobs. None, if the kernel has another structure.
+  std::vector<Choice> (*list)(const Kernel& kernel, const Target& target);
+  ScheduledLoops (*apply)(const Kernel& kernel, const Knobs& knobs, const Target& target);
+};
+
+}  // namespace burnish

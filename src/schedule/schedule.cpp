@@ -1,0 +1,94 @@
+#include "schedule/schedule.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "schedule/cpu/families.h"
+#include "schedule/nest.h"
+#include "support/error.h"
+
+namespace burnish {
+namespace {
+
+// Estimates only rank schedules and share out tuning time, so one clock serves for every CPU.
+constexpr double cycles_per_second = 3e9;
+
+ScheduledLoops apply_reference(const Kernel& kernel, const Knobs& /*knobs*/,
+                               const Target& /*target*/) {
+  Nest nest(kernel.stages.at(0));
+  nest.parallelize(nest.fuse(nest.spatial_loops()));
+  return {nest.lower()};
+}
+
+constexpr Family reference{"reference", 1, nullptr, apply_reference};
+
+constexpr std::array cpu_families{
+    Family{"contraction", 1, cpu::list_contractions, cpu::apply_contraction},
+    Family{"winograd", 1, cpu::list_winograds, cpu::apply_winograd},
+    Family{"stencil", 1, cpu::list_stencils, cpu::apply_stencil},
+    Family{"reduction", 1, cpu::list_reductions, cpu::apply_reduction},
+    Family{"elementwise", 1, cpu::list_elementwise, cpu::apply_elementwise}};
+
+const Family& family_of(const Schedule& schedule) {
+  if (schedule.family == reference.name) return reference;
+  const auto* found = std::ranges::find(cpu_families, schedule.family, &Family::name);
+  ensure(found != cpu_families.end() && found->version == schedule.version,
+         "the schedule's family exists");
+  return *found;
+}
+
+void collect_reads(const Stmt& stmt, std::set<Buffer>& buffers) {
+  if (const auto* store = stmt.as<Store>())
+    for (const Load& read : loads_in(values_of(store->writes))) buffers.insert(read.buffer);
+  for (const Stmt& part : parts_of(stmt)) collect_reads(part, buffers);
+}
+
+}  // namespace
+
+std::string to_string(const Schedule& schedule) {
+  std::string text = schedule.family;
+  for (const auto& [knob, value] : schedule.knobs) text += fmt::format(" {}={}", knob, value);
+  return text;
+}
+
+Schedule reference_schedule() { return {std::string(reference.name), reference.version}; }
+
+std::vector<Candidate> list_schedules(const Kernel& kernel, const Target& target) {
+  ensure(kernel.stages.size() == 1, "a family starts from one stage");
+  std::vector<Candidate> candidates;
+  for (const Family& family : cpu_families)
+    for (Choice& choice : family.list(kernel, target))
+      candidates.push_back({{std::string(family.name), family.version, std::move(choice.knobs)},
+                            choice.cycles / cycles_per_second});
+  ensure(!candidates.empty(), "some family suits every kernel");
+  std::ranges::stable_sort(candidates, {}, &Candidate::estimate_seconds);
+  return candidates;
+}
+
+ScheduledKernel apply_schedule(const Kernel& kernel, const Schedule& schedule,
+                               const Target& target) {
+  const Family& family = family_of(schedule);
+  ScheduledLoops loops = family.apply(kernel, schedule.knobs, target);
+  // Halos and elements are different places, so nothing waits between them.
+  std::vector<Stmt> steps{loops.body};
+  const auto fill = &family == &reference ? apply_reference : cpu::apply_elementwise;
+  for (const Buffer& output : kernel.outputs)
+    for (const Stage& halo : halo_stages(output))
+      steps.push_back(fill({.stages = {halo}}, {}, target).body);
+  steps.emplace_back(StmtNode{Barrier{}});
+
+  Function function{
+      .name = schedule.family, .symbols = symbols_of(kernel), .body = make_block(steps)};
+  std::set<Buffer> reads;
+  collect_reads(function.body, reads);
+  for (const Packing& packing : loops.packings) function.buffers.push_back(packing.packed);
+  for (const Parameter& input : kernel.inputs)
+    if (reads.contains(input.buffer)) function.buffers.push_back(input.buffer);
+  function.buffers.insert(function.buffers.end(), kernel.outputs.begin(), kernel.outputs.end());
+  return {std::move(function), std::move(loops.packings)};
+}
+
+}  // namespace burnish

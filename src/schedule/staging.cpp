@@ -1,0 +1,155 @@
+// The transformations that give data a new home: packing, prefetching and computing at a loop.
+#include <algorithm>
+
+#include "schedule/nest.h"
+#include "support/error.h"
+
+namespace burnish {
+namespace {
+
+constexpr int64_t cache_line_bytes = 64;
+// More at once would fill the queue of misses, and stall the loads that the arithmetic is waiting
+// for.
+constexpr int64_t most_prefetches_in_a_row = 4;
+
+bool moves(const Indices& indices, const Var& var) {
+  return std::ranges::any_of(indices, [&](const Index& index) { return depends_on(index, var); });
+}
+
+Rewriter::Rule redirect(const Buffer& from, std::function<Expr(const Indices&)> read) {
+  return [from, read = std::move(read)](const Expr& x) {
+    const auto* old = x.as<Load>();
+    return old && old->buffer == from ? std::optional(read(old->indices)) : std::nullopt;
+  };
+}
+
+// A step along the first axis is an odd number of cache lines. Otherwise its slices, which are
+// often a power of two apart, would all compete for one set of the cache.
+Layout scratch_layout(const Shape& shape, DType dtype, int64_t lanes) {
+  Layout layout = Layout::dense(shape, Blocking{static_cast<int>(shape.size()) - 1, lanes});
+  const int64_t line = cache_line_bytes / size_bytes(dtype);
+  if (shape.size() > 1) layout.strides[0] = round_up(layout.strides[0], 2 * line) + line;
+  return layout;
+}
+
+}  // namespace
+
+std::vector<Load> Nest::loads_of(const Buffer& buffer) const {
+  std::vector<Load> loads = loads_in(values());
+  std::erase_if(loads, [&](const Load& read) { return read.buffer != buffer; });
+  for (const Nest& producer : producers_)
+    for (const Load& read : producer.loads_of(buffer)) loads.push_back(read);
+  return loads;
+}
+
+Packing Nest::pack(const Buffer& constant) {
+  std::vector<Load> loads = reduced_loads();
+  std::erase_if(loads, [&](const Load& read) { return read.buffer != constant; });
+  ensure(loads.size() == 1, "a packed constant is read in one place");
+  const Indices& indices = loads[0].indices;
+
+  std::vector<Var> loops = home_ ? home_->enclosing : std::vector<Var>();
+  for (const Loop& loop : loops_) loops.push_back(loop.var);
+  std::erase_if(loops, [&](const Var& loop) { return !moves(indices, loop); });
+  Shape shape;
+  for (const Var& loop : loops) shape.emplace_back(most_iterations(loop));
+  const Buffer packed("packed", constant.dtype(), shape);
+
+  Stage stage{make_axes(shape)};
+  Substitution as_axes;
+  for (size_t i = 0; i < loops.size(); ++i) as_axes.emplace(loops[i], stage.axes[i]);
+  const Indices source = substitute(indices, as_axes);
+  Expr exists = boolean(true);
+  for (size_t axis = 0; axis < source.size(); ++axis)
+    exists = exists && is_less(source[axis], constant.shape()[axis]);
+  stage.writes = {
+      {packed, to_indices(stage.axes),
+       guard(exists, load(constant, source), burnish::constant(constant.dtype(), 0.0))}};
+
+  sources_ = Rewriter(redirect(
+      constant, [&](const Indices&) { return load(packed, to_indices(loops)); }))(sources_);
+  return {packed, {stage}};
+}
+
+void Nest::prefetch_next_piece(const Buffer& packed, const Var& loop) {
+  const Indices indices = loads_of(packed).at(0).indices;
+  Substitution at_start;
+  int64_t piece = 1;
+  for (const Loop& inner : std::span(loops_).subspan(position(loop))) {
+    if (!moves(indices, inner.var)) continue;
+    at_start.emplace(inner.var, 0);
+    piece *= most_iterations(inner.var);
+  }
+  const Index next_piece = packed.position(substitute(indices, at_start)) + piece;
+
+  // Go inward until one iteration's share of the piece is a few lines.
+  const int64_t line = cache_line_bytes / size_bytes(packed.dtype());
+  Index iteration = 0;
+  int64_t iterations = 1;
+  for (size_t i = position(loop);; ++i) {
+    Loop& here = loops_[i];
+    iteration = iteration * most_iterations(here.var) + here.var;
+    iterations *= most_iterations(here.var);
+    const int64_t share = (piece + iterations - 1) / iterations;
+    const bool can_go_on = loops_[i + 1].reduces && loops_[i + 1].kind == LoopKind::serial;
+    if (share > most_prefetches_in_a_row * line && can_go_on) continue;
+    for (int64_t offset = 0; offset < std::min(share, 4 * most_prefetches_in_a_row * line);
+         offset += line)
+      here.prefetches.push_back({packed, next_piece + iteration * share + offset});
+    return;
+  }
+}
+
+Nest& Nest::compute_at(const Stage& producer, const Var& loop, int64_t lanes) {
+  const Write& first = producer.writes.at(0);
+  const std::vector<Load> loads = loads_of(first.buffer);
+  std::vector<Loop> inner(loops_.begin() + static_cast<ptrdiff_t>(position(loop)) + 1,
+                          loops_.end());
+  for (const Nest& reader : producers_)
+    inner.insert(inner.end(), reader.loops_.begin(), reader.loops_.end());
+
+  // An axis shrinks if every read of it is `start + i`, for one inner loop i.
+  Stage part = producer;
+  Shape shape = first.buffer.shape();
+  Indices starts(shape.size());
+  Substitution shifted;
+  for (size_t dim = 0; dim < shape.size(); ++dim) {
+    const std::optional<Var> axis = first.indices[dim].as_var();
+    const Index& index = loads.at(0).indices[dim];
+    const auto moves_index = [&](const Loop& candidate) {
+      return depends_on(index, candidate.var);
+    };
+    const auto agrees = [&](const Load& read) { return read.indices[dim] == index; };
+    if (!axis || !std::ranges::all_of(loads, agrees) ||
+        std::ranges::count_if(inner, moves_index) > 1)
+      continue;
+    const auto mover = std::ranges::find_if(inner, moves_index);
+    if (mover != inner.end() && stride_of(index, mover->var) != 1) continue;
+    const Var local = Var::axis(axis->name(), mover == inner.end() ? 1 : mover->extent);
+    starts[dim] = mover == inner.end() ? index : index - mover->var;
+    if (starts[dim] != 0 || local.extent() != shape[dim]) shape[dim] = most_iterations(local);
+    shifted.emplace(*axis, starts[dim] + local);
+    std::ranges::replace(part.axes, *axis, local);
+  }
+
+  const Buffer buffer(first.buffer.name(), first.buffer.dtype(), shape,
+                      scratch_layout(shape, first.buffer.dtype(), lanes));
+  const auto within = [&](Indices indices) {
+    for (size_t dim = 0; dim < indices.size(); ++dim) indices[dim] = indices[dim] - starts[dim];
+    return indices;
+  };
+  rewrite({}, redirect(first.buffer,
+                       [&](const Indices& indices) { return load(buffer, within(indices)); }));
+  Rewriter shift(shifted);
+  part.writes = burnish::rewrite(producer.writes, shift);
+  for (Write& write : part.writes)
+    write = {buffer, within(write.indices), write.value, write.condition};
+
+  Nest& nest = producers_.emplace_front(part);
+  nest.home_ = {loop, buffer, {}};
+  for (const Loop& outer : std::span(loops_).first(position(loop) + 1))
+    nest.home_->enclosing.push_back(outer.var);
+  return nest;
+}
+
+}  // namespace burnish
