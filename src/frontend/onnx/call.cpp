@@ -86,9 +86,12 @@ void Call::ignore(std::initializer_list<std::string_view> names) {
 Indices Call::indices(Value value, std::string_view what) {
   if (!is_integer(value.dtype()))
     throw invalid(fmt::format("{} must be integers, not {}", what, to_string(value.dtype())));
-  if (is_short(value))
-    if (std::optional<Indices> elements = known_.integers(value)) return std::move(*elements);
+  if (std::optional<Indices> elements = indices_if_known(value)) return std::move(*elements);
   throw not_known(what);
+}
+
+std::optional<Indices> Call::indices_if_known(Value value) {
+  return is_short(value) ? known_.integers(value) : std::nullopt;
 }
 
 std::vector<double> Call::reals(Value value, std::string_view what) {

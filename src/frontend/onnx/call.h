@@ -19,6 +19,7 @@ class Call {
 
   int64_t opset() const { return opset_; }
   Graph& graph() const { return graph_; }
+  Known& known() const { return known_; }
   int output_count() const { return static_cast<int>(node_.outputs.size()); }
 
   Value input(size_t position);
@@ -56,6 +57,7 @@ class Call {
   // The elements of an input, which must follow from constants and from dimensions.
   Indices indices(Value value, std::string_view what);
   std::vector<double> reals(Value value, std::string_view what);
+  std::optional<Indices> indices_if_known(Value value);
   // The one element, if that is all there is and it is a constant.
   std::optional<double> scalar(Value value);
 

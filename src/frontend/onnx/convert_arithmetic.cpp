@@ -3,9 +3,11 @@
 
 #include "frontend/onnx/convert.h"
 #include "frontend/spell/arithmetic.h"
+#include "frontend/spell/float_sizes.h"
 #include "ops/broadcast.h"
 #include "ops/elementwise.h"
 #include "ops/reshape.h"
+#include "ops/sizes.h"
 
 namespace burnish::onnx::convert {
 namespace {
@@ -14,7 +16,14 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 
 Values cast_to(Call& call, DType dtype) {
   call.ignore({"saturate", "round_mode"});  // They concern 8-bit floats.
-  return {ops::cast(call.input(0), dtype)};
+  const Value x = call.input(0);
+  // A dynamic size that comes back from floats has to be an index again.
+  const bool may_be_size = is_float(x.dtype()) && (dtype == DType::i64 || dtype == DType::i32);
+  const auto fractions = may_be_size ? spell::as_fractions(x, call.known()) : std::nullopt;
+  if (!fractions || call.known().tensor(x)) return {ops::cast(x, dtype)};
+  Indices sizes;
+  for (const spell::Fraction& each : *fractions) sizes.push_back(each.truncated());
+  return {ops::cast(ops::reshape(ops::sizes(call.graph(), sizes), x.shape()), dtype)};
 }
 
 std::optional<Value> clip_bound(Call& call, std::string_view name, size_t position) {
@@ -78,7 +87,15 @@ Values mod(Call& call) {
   const Value a = call.input(0), b = call.input(1);
   // a - trunc(a / b) * b is far from it once the quotient is large.
   if (is_float(a.dtype())) throw unsupported("the remainder of floats");
-  return {call.flag("fmod") ? ops::elementwise(Fn::rem, {a, b}) : spell::floor_mod(a, b)};
+  if (call.flag("fmod")) return {ops::elementwise(Fn::rem, {a, b})};
+  const Value result = spell::floor_mod(a, b);
+  // Models pad a dynamic size by `-size % multiple`, which has to stay an index.
+  if (result.type().size() != 1 || result.dtype() != DType::i64) return {result};
+  const std::optional<Indices> size = call.indices_if_known(a), multiple = call.indices_if_known(b);
+  if (!size || !multiple || size->at(0).is_constant() || !always_at_most(1, multiple->at(0)))
+    return {result};
+  return {ops::reshape(ops::sizes(call.graph(), {burnish::mod(size->at(0), multiple->at(0))}),
+                       result.shape())};
 }
 
 Values pow(Call& call) {

@@ -37,11 +37,18 @@ std::vector<int> softmax_axes(Call& call) {
 
 Values batch_norm(Call& call) {
   call.ignore({"momentum", "spatial"});  // The shapes of the parameters tell the latter.
-  if (call.flag("training_mode") || call.output_count() > 1)
-    throw UserError({.cause = "training mode is not supported",
-                     .cure = "export the model for inference, after model.eval() in PyTorch"});
-  return {spell::batch_norm(
-      call.input(0), {call.input(1), call.input(2), call.input(3), call.input(4), epsilon(call)})};
+  const Value x = call.input(0);
+  const spell::BatchNorm parameters{call.input(1), call.input(2), call.input(3), call.input(4),
+                                    epsilon(call)};
+  // Networks that standardise their weights, as NFNet does, use training mode for inference too.
+  if (call.opset() >= 14 ? call.flag("training_mode") : call.output_count() > 1) {
+    spell::need_rank(x, 2, x.rank(), "a batch and channels");
+    if (parameters.mean.rank() != 1) throw unsupported("training mode with spatial=0");
+    std::vector<int> axes = spell::axes_between(2, x.rank());
+    axes.push_back(0);
+    return {scale_channels(call, spell::standardize(x, axes, parameters.epsilon).result)};
+  }
+  return {spell::batch_norm(x, parameters)};
 }
 
 Values group_norm(Call& call) {

@@ -6,6 +6,7 @@
 #include "frontend/onnx/convert.h"
 #include "frontend/spell/arithmetic.h"
 #include "frontend/spell/axes.h"
+#include "frontend/spell/float_sizes.h"
 #include "ir/print.h"
 #include "ops/broadcast.h"
 #include "ops/elementwise.h"
@@ -29,14 +30,9 @@ std::optional<Tensor> listed(Call& call, DType dtype, std::string_view one, std:
 // in floats, up to a dynamic size that was cast.
 std::optional<Index> whole_number(Call& call, Value bound) {
   if (is_integer(bound.dtype())) return call.indices(bound, "its bounds").at(0);
-  if (const std::optional<double> value = call.scalar(bound)) {
-    if (*value != std::floor(*value) || std::abs(*value) > longest_range) return std::nullopt;
-    return static_cast<int64_t>(*value);
-  }
-  const Node* node = call.graph().producer(bound.id);
-  if (!node || !node->as<ops::Cast>()) return std::nullopt;
-  const Value source{&call.graph(), node->inputs[0]};
-  return is_integer(source.dtype()) ? whole_number(call, source) : std::nullopt;
+  const auto fractions = spell::as_fractions(bound, call.known());
+  if (!fractions || fractions->at(0).denominator != 1) return std::nullopt;
+  return fractions->at(0).numerator;
 }
 
 Index range_length(Call& call, Value start, Value limit, Value delta) {

@@ -148,14 +148,22 @@ Value slice_between(Value x, int axis, const Index& start, const Index& end, int
   return ops::slice(x, axis, first, count, always_at_most(count, 1) ? 1 : step);
 }
 
-Value pad_or_crop(Value x, Indices before, Indices after, ops::PadMode mode, double fill) {
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    const Index start = max(-before[axis], 0), removed = start + max(-after[axis], 0);
-    if (removed != 0) x = ops::slice(x, axis, start, x.dim(axis) - removed);
-    before[axis] = max(before[axis], 0);
-    after[axis] = max(after[axis], 0);
-  }
-  return ops::pad(x, std::move(before), std::move(after), mode, fill);
+Value pad_or_crop(Value x, const Indices& before, const Indices& after, ops::PadMode mode,
+                  double fill) {
+  const auto added = [](Indices amounts) {
+    for (Index& amount : amounts) amount = max(amount, 0);
+    return amounts;
+  };
+  const auto pad = [&](Value y) { return ops::pad(y, added(before), added(after), mode, fill); };
+  const auto crop = [&](Value y) {
+    for (int axis = 0; axis < y.rank(); ++axis) {
+      const Index start = max(-before[axis], 0), removed = start + max(-after[axis], 0);
+      if (removed != 0) y = ops::slice(y, axis, start, y.dim(axis) - removed);
+    }
+    return y;
+  };
+  // A constant that is added at one end may be cropped from the other.
+  return mode == ops::PadMode::constant ? crop(pad(x)) : pad(crop(x));
 }
 
 Value depth_to_space(Value x, const std::vector<int64_t>& block, DepthOrder order) {

@@ -33,8 +33,8 @@ Value reshape_to_fit(Value x, const std::vector<std::optional<Index>>& sizes);
 // x[start:end:step] as in Python: negative places count from the end, and both are clamped.
 Value slice_between(Value x, int axis, const Index& start, const Index& end, int64_t step);
 
-// A negative amount removes elements, which happens first.
-Value pad_or_crop(Value x, Indices before, Indices after,
+// A negative amount removes elements, before those that a mode repeats are chosen.
+Value pad_or_crop(Value x, const Indices& before, const Indices& after,
                   ops::PadMode mode = ops::PadMode::constant, double fill = 0);
 
 // Which varies more slowly along the channels of the deep tensor.
