@@ -1,0 +1,55 @@
+// Prints the GFLOPS that THREADS threads reach together on float32 multiply-adds in registers.
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace {
+
+// Enough independent chains to hide the latency of every unit, and few enough for the registers.
+#if defined(__AVX512F__)
+constexpr int lanes = 16, chains = 16;
+#elif defined(__AVX__)
+constexpr int lanes = 8, chains = 12;
+#elif defined(__aarch64__)
+constexpr int lanes = 4, chains = 24;
+#else
+constexpr int lanes = 4, chains = 12;
+#endif
+
+constexpr long steps = 20'000'000;
+constexpr int attempts = 7;
+
+using Vector = float __attribute__((vector_size(4 * lanes)));
+
+void multiply_and_add() {
+  volatile float opaque = 0.5F;  // Keeps the compiler from knowing, or dropping, the sums.
+  const Vector a = Vector{} + opaque, b = Vector{} + opaque;
+  std::array<Vector, chains> sums{};
+  for (Vector& sum : sums) sum += opaque;
+  for (long step = 0; step < steps; ++step) {
+#pragma GCC unroll chains
+    for (Vector& sum : sums) sum = sum * a + b;
+  }
+  for (const Vector& sum : sums)
+    for (int lane = 0; lane < lanes; ++lane) opaque = sum[lane];
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const int threads = argc > 1 ? std::stoi(argv[1]) : 1;
+  double best = 0;
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    const auto start = std::chrono::steady_clock::now();
+    std::vector<std::thread> workers;
+    for (int i = 0; i < threads; ++i) workers.emplace_back(multiply_and_add);
+    for (std::thread& worker : workers) worker.join();
+    const std::chrono::duration<double, std::nano> time = std::chrono::steady_clock::now() - start;
+    best = std::max(best, 2.0 * lanes * chains * steps * threads / time.count());
+  }
+  std::printf("%.1f\n", best);
+}

@@ -1,0 +1,64 @@
+"""Times a peer in a process of its own, as `burnish run --print-time --json` times a library.
+
+Usage: peer.py ENGINE MODEL THREADS REPEAT INPUTS.npz OUTPUTS.npz
+"""
+
+import json
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Arrays = dict[str, NDArray[Any]]
+Engine = Callable[[Arrays], list[NDArray[Any]]]
+
+WARM_UP_CALLS = 3
+
+
+def onnx_runtime(model: str, threads: int) -> Engine:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
+    options.intra_op_num_threads = threads
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    return lambda inputs: list(session.run(None, inputs))
+
+
+def openvino(model: str, threads: int) -> Engine:
+    # Importing its model converter would report usage over the network, and we have no use for it.
+    sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
+    import openvino
+
+    settings = {
+        "PERFORMANCE_HINT": "LATENCY",
+        "INFERENCE_PRECISION_HINT": "f32",  # It would pick bf16 where the CPU has it.
+        "INFERENCE_NUM_THREADS": threads,
+    }
+    request = openvino.Core().compile_model(model, "CPU", settings).create_infer_request()
+    return lambda inputs: list(request.infer(inputs, share_inputs=True).values())
+
+
+# By the name of the package.
+ENGINES = {"onnxruntime": onnx_runtime, "openvino": openvino}
+
+
+def main(engine: str, model: str, threads: str, repeat: str, inputs: str, outputs: str) -> None:
+    call = ENGINES[engine](model, int(threads))
+    arrays = dict(np.load(inputs))
+    times_ms = []
+    for _ in range(WARM_UP_CALLS + int(repeat)):
+        start = time.perf_counter()
+        results = call(arrays)
+        times_ms.append(1e3 * (time.perf_counter() - start))
+    named: dict[str, Any] = {f"output_{i}": result for i, result in enumerate(results)}
+    np.savez(outputs, **named)
+    json.dump({"median_ms": statistics.median(times_ms[WARM_UP_CALLS:])}, sys.stdout)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
