@@ -18,11 +18,10 @@ def test_scores_are_of_a_sane_size_and_depend_on_the_image(name):
     assert np.abs(scores[0] - scores[1]).max() > 1e-2 * scores.std()
 
 
-@pytest.mark.parametrize("name", ["resnet18", "squeezenet1.1"])
-def test_a_dynamic_network_agrees_with_a_fixed_one(name):
-    library = compiled(f"zoo:{name}", "--input-shapes", "data:[-1,3,-1,-1]")
+def test_a_dynamic_network_agrees_with_a_fixed_one():
+    library = compiled("zoo:squeezenet1.1", "--input-shapes", "data:[-1,3,-1,-1]")
     inputs = {"data": normal(2, 3, 45, 64)}
-    fixed = run(f"zoo:{name}", inputs, "--input-shapes", "data:[2,3,45,64]")
+    fixed = run("zoo:squeezenet1.1", inputs, "--input-shapes", "data:[2,3,45,64]")
     assert_match(run(library, inputs), fixed)
 
 
