@@ -158,6 +158,8 @@ void run_command(const RunOptions& options, Format format) {
 
   const Library library = load(options.subject);
   const abi::Module& module = library.module();
+  release_library_pages();  // Merely starting LLVM touches about 40 MiB, and a run needs none of
+                            // it.
   ThreadPool pool(options.subject.compile.threads.value_or(usable_cores()));
   Session session(module, pool);
   set_inputs(session, module, options.inputs, options.fill_mode);

@@ -43,8 +43,6 @@ class AtomicFile {
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();  // Removes the temporary file, unless it was committed.
 
-  const Path& destination() const { return destination_; }
-
   // The temporary file, at first empty. Another program may write or replace it.
   const Path& path() const { return temporary_; }
 

@@ -1,6 +1,7 @@
 #include "support/pages.h"
 
 #include <fmt/core.h>
+#include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -32,6 +33,16 @@ size_t page_size_for(size_t size_bytes) {
 }
 
 size_t mapped_bytes(size_t size_bytes) { return round_up(size_bytes, page_size_for(size_bytes)); }
+
+// Of read-only bytes that a file backs. Whole pages only: the first and last may hold something
+// else.
+void release(std::span<const std::byte> mapped) {
+  const size_t page = page_bytes();
+  const size_t lead = bytes_to_boundary(mapped.data(), page);
+  if (mapped.size() < lead + page) return;
+  ::madvise(const_cast<std::byte*>(mapped.data() + lead), (mapped.size() - lead) / page * page,
+            MADV_DONTNEED);
+}
 
 }  // namespace
 
@@ -70,19 +81,27 @@ Pages::~Pages() {
 
 Pages Pages::moved_from_file(std::span<const std::byte> mapped) {
   Pages copy(mapped.size());
-  const size_t page = page_bytes();
-  const size_t lead = bytes_to_boundary(mapped.data(), page);
   for (size_t done = 0; done < mapped.size();) {
     const size_t count = std::min(huge_page_bytes, mapped.size() - done);
     std::memcpy(copy.data() + done, mapped.data() + done, count);
     done += count;
-    // From the start each time, since a fault also maps the pages around it. Whole pages only: the
-    // first and the last may hold something else.
-    if (done >= lead + page)
-      ::madvise(const_cast<std::byte*>(mapped.data() + lead), (done - lead) / page * page,
-                MADV_DONTNEED);
+    release(mapped.first(done));  // From the start, since a fault also maps the pages around it.
   }
   return copy;
+}
+
+void release_library_pages() {
+  const auto release_one = [](dl_phdr_info* library, size_t /*size*/, void* /*data*/) {
+    if (library->dlpi_name[0] != '/') return 0;  // The program itself, or the kernel's library.
+    for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
+      if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) != 0) continue;
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
+      const auto* start = reinterpret_cast<const std::byte*>(library->dlpi_addr + segment.p_vaddr);
+      release({start, segment.p_filesz});
+    }
+    return 0;
+  };
+  ::dl_iterate_phdr(release_one, nullptr);
 }
 
 }  // namespace burnish

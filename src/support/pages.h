@@ -27,4 +27,8 @@ class Pages {
   size_t size_ = 0;
 };
 
+// Takes the code and constants of shared libraries out of this process's resident memory. Whatever
+// is used again comes back by itself.
+void release_library_pages();
+
 }  // namespace burnish
