@@ -1,12 +1,13 @@
 #include "frontend/load.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "frontend/foreign.h"
 #include "frontend/onnx/import.h"
 #include "frontend/onnx/read.h"
 #include "frontend/zoo/networks.h"
 #include "frontend/zoo/workloads.h"
+#include "ir/print.h"
 #include "support/file.h"
 #include "support/text.h"
 
@@ -54,7 +55,12 @@ onnx::Model read(const ModelSource& source) {
 std::vector<ModelSummary::Port> describe(const Graph& graph, const std::vector<Port>& ports) {
   std::vector<ModelSummary::Port> result;
   result.reserve(ports.size());
-  for (const auto& [name, value] : ports) result.push_back({name, to_string(graph.type(value))});
+  for (const auto& [name, value] : ports) {
+    const TensorType& type = graph.type(value);
+    std::vector<std::string> dims;
+    for (const Index& dim : type.shape) dims.push_back(to_string(dim));
+    result.push_back({name, fmt::format("{}[{}]", to_string(type.dtype), fmt::join(dims, ","))});
+  }
   return result;
 }
 
