@@ -21,12 +21,13 @@ struct Signature {
 };
 
 // clang-format off
-constexpr std::array<Signature, 32> signatures{{
+constexpr std::array<Signature, 35> signatures{{
     {"neg", 1, numbers}, {"abs", 1, numbers}, {"sqrt", 1, floats}, {"floor", 1, floats},
     {"ceil", 1, floats}, {"round", 1, floats}, {"exp", 1, floats}, {"log", 1, floats},
-    {"tanh", 1, floats}, {"sigmoid", 1, floats}, {"erf", 1, floats}, {"not", 1, bits},
+    {"tanh", 1, floats}, {"sigmoid", 1, floats}, {"erf", 1, floats}, {"sin", 1, floats},
+    {"cos", 1, floats}, {"atan", 1, floats}, {"not", 1, bits},
     {"cast", 1, any}, {"bitcast", 1, numbers}, {"add", 2, numbers}, {"sub", 2, numbers},
-    {"mul", 2, numbers}, {"div", 2, numbers}, {"rem", 2, integers}, {"pow", 2, floats},
+    {"mul", 2, numbers}, {"div", 2, numbers}, {"rem", 2, integers}, {"pow", 2, numbers},
     {"min", 2, any}, {"max", 2, any}, {"less", 2, numbers}, {"less_equal", 2, numbers},
     {"equal", 2, any}, {"and", 2, bits}, {"or", 2, bits}, {"xor", 2, bits},
     {"shift_left", 2, integers}, {"shift_right", 2, integers}, {"fma", 3, numbers},
@@ -99,6 +100,9 @@ double on_reals(Fn fn, double a, double b, double c) {
     case Fn::tanh: return std::tanh(a);
     case Fn::sigmoid: return 1 / (1 + std::exp(-a));
     case Fn::erf: return std::erf(a);
+    case Fn::sin: return std::sin(a);
+    case Fn::cos: return std::cos(a);
+    case Fn::atan: return std::atan(a);
     case Fn::add: return a + b;
     case Fn::sub: return a - b;
     case Fn::mul: return a * b;
@@ -141,6 +145,7 @@ uint64_t on_integers(Fn fn, DType type, uint64_t a, uint64_t b, uint64_t c) {
 
 std::string_view to_string(Fn fn) { return signature(fn).name; }
 int arity(Fn fn) { return signature(fn).arity; }
+bool is_transcendental(Fn fn) { return (fn >= Fn::exp && fn <= Fn::atan) || fn == Fn::pow; }
 
 DType result_type(Fn fn, std::span<const DType> arguments) {
   ensure(std::ssize(arguments) == arity(fn), "a function gets all its arguments");

@@ -3,7 +3,8 @@
 // Integers wrap. Integer division rounds toward zero, and dividing by zero gives zero. A shift by
 // the type's width or more gives zero. Casting a float to an integer saturates, and takes NaN to
 // zero. `min` and `max` return NaN if either argument is NaN, and `round` takes ties to the even
-// side.
+// side. An integer to a negative power is the reciprocal, rounded toward zero. float16 and bfloat16
+// are only moved and cast: passes/widen_halves.h takes them out of all arithmetic.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +17,8 @@ namespace burnish {
 
 // clang-format off
 enum class Fn : uint8_t {
-  neg, abs, sqrt, floor, ceil, round, exp, log, tanh, sigmoid, erf,
+  neg, abs, sqrt, floor, ceil, round,
+  exp, log, tanh, sigmoid, erf, sin, cos, atan,
   bit_not,  // The bit functions are also the logic of booleans.
   cast, bitcast,
   add, sub, mul, div,
@@ -30,6 +32,9 @@ enum class Fn : uint8_t {
 
 std::string_view to_string(Fn fn);
 int arity(Fn fn);
+
+// Whether `fn` of floats is a long series of steps, where the others are an instruction or two.
+bool is_transcendental(Fn fn);
 
 // The type that `fn` returns, other than a cast. Throws a UserError if it cannot take these.
 DType result_type(Fn fn, std::span<const DType> arguments);

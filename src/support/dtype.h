@@ -10,6 +10,7 @@ namespace burnish {
 enum class DType : uint8_t { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64 };
 
 constexpr bool is_float(DType type) { return type >= DType::f16; }
+constexpr bool is_half(DType type) { return type == DType::f16 || type == DType::bf16; }
 constexpr bool is_signed_integer(DType type) { return type >= DType::i8 && type <= DType::i64; }
 constexpr bool is_integer(DType type) { return type >= DType::i8 && type <= DType::u64; }
 

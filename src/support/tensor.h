@@ -19,6 +19,10 @@ class Tensor {
   // Zero-filled and aligned to a cache line. A negative or overflowing size is a UserError.
   Tensor(DType dtype, std::vector<int64_t> shape);
 
+  // Elements that lie elsewhere, in a mapped file for one, for as long as `data` lives. They are
+  // aligned only to their own width, and may be read-only.
+  Tensor(DType dtype, std::vector<int64_t> shape, std::shared_ptr<std::byte> data);
+
   template <class T>
   static Tensor of(DType dtype, std::vector<int64_t> shape, const std::vector<T>& elements) {
     Tensor tensor(dtype, std::move(shape));

@@ -21,9 +21,8 @@ double operation_cost(const Exprs& values) {
   for_each_node(values, [&](const Expr& x) {
     const auto* apply = x.as<Apply>();
     if (!apply) return;
-    const bool is_transcendental =
-        (apply->fn >= Fn::exp && apply->fn <= Fn::erf) || apply->fn == Fn::pow;
-    cost += is_transcendental ? 20 : (apply->fn == Fn::div || apply->fn == Fn::sqrt ? 8 : 1);
+    cost +=
+        is_transcendental(apply->fn) ? 20 : (apply->fn == Fn::div || apply->fn == Fn::sqrt ? 8 : 1);
   });
   return cost;
 }
