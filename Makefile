@@ -4,11 +4,12 @@
 #   make demo           tune, compile and run ResNet-18
 #   make test           the C++ tests, then the tests against ONNX Runtime
 #   make test-models    whole networks against ONNX Runtime and PyTorch (a large download)
+#   make test-nodes     the onnx package's node tests, beside ONNX Runtime
 #   make test-sanitize  `make test` under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make bench          time Burnish against its peers (a large download)
 #   make lint, format   check, or fix, the style of C++ and Python
 #
-# ARGS goes to pytest or to the benchmark: make test ARGS="-k conv"
+# ARGS goes to pytest, the node tests or the benchmark: make test ARGS="-k conv"
 
 PRESET ?= release
 PYTHON ?= python3
@@ -18,7 +19,7 @@ build_dir := $(if $(filter sanitize,$(PRESET)),build-sanitize,build)
 cpp_files = $(shell find src tests -name '*.cpp' -o -name '*.h' | sort)
 export BURNISH := $(CURDIR)/$(build_dir)/bin/burnish
 
-.PHONY: burnish everything configure demo test test-models test-sanitize bench lint format
+.PHONY: burnish everything configure demo test test-models test-nodes test-sanitize bench lint format
 .NOTPARALLEL:
 
 burnish: configure
@@ -47,6 +48,9 @@ test: everything .venv-test/installed
 
 test-models: burnish .venv-bench/installed
 	.venv-bench/bin/python -m pytest tests/models $(ARGS)
+
+test-nodes: burnish .venv-test/installed
+	.venv-test/bin/python -m conformance $(ARGS)
 
 # A finding must not pass for a refusal, whose status is 1, and a candidate must crash as it would.
 test-sanitize: export ASAN_OPTIONS := exitcode=99:handle_segv=0:allocator_may_return_null=1

@@ -1,0 +1,1 @@
+"""Runs the `onnx` package's backend node tests through the `burnish` command."""
