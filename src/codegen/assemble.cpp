@@ -27,29 +27,27 @@ class Assembler {
 
   void add(const PlannedKernel& planned, const Schedule& schedule) {
     const Shared& shared = find_function(planned.kernel, schedule);
-    Call call{.function = shared.number,
-              .symbols = to_indices(symbols_of(planned.kernel)),
-              .step = static_cast<int>(calls_.size())};
+    Step step{shared.number,
+              {},
+              to_indices(symbols_of(planned.kernel)),
+              planned.name,
+              planned.description,
+              to_string(schedule),
+              count_flops(planned.kernel)};
     for (const Buffer& parameter : functions_[shared.number].buffers)
-      call.buffers.push_back(argument(parameter, shared, planned));
-    calls_.push_back(std::move(call));
-    steps_.push_back(
-        {planned.name, planned.description, to_string(schedule), count_flops(planned.kernel)});
+      step.buffers.push_back(argument(parameter, shared, planned));
+    steps_.push_back(std::move(step));
   }
 
-  Assembly finish(const std::string& name, const Plan& plan) && {
+  Assembly finish(const std::string& name, const HostProgram& host) && {
     const Buffer weights("weights", DType::u8, {weights_bytes_});
-    std::vector<Stmt> body;
-    for (Call& call : calls_) {
-      for (Address& address : call.buffers)
+    for (Step& step : steps_)
+      for (Address& address : step.buffers)
         if (address.buffer == unsized_weights_) address.buffer = weights;
-      body.emplace_back(StmtNode{std::move(call)});
-    }
     Index scratch = 0;
     for (const Function& function : functions_)
       scratch = max(scratch, scratch_bytes(function.body));
-    return {{name, plan.symbols, plan.requirements, plan.inputs, plan.outputs, weights, plan.arena,
-             plan.offsets, scratch, std::move(functions_), std::move(steps_), make_block(body)},
+    return {{name, host, weights, scratch, std::move(functions_), std::move(steps_)},
             std::move(weights_)};
   }
 
@@ -103,7 +101,7 @@ class Assembler {
     const int64_t offset = weights_bytes_;
     weights_bytes_ += round_up(buffer.span_bytes(), abi::alignment_bytes).constant();
     weights_.push_back(
-        {offset, fmt::format("step {}: {}", calls_.size(), recipe), std::move(make)});
+        {offset, fmt::format("step {}: {}", steps_.size(), recipe), std::move(make)});
     return {unsized_weights_, offset};
   }
 
@@ -111,8 +109,7 @@ class Assembler {
   const Buffer unsized_weights_{"weights", DType::u8, {0}};
   std::map<std::string, Shared> shared_;
   std::vector<Function> functions_;
-  std::vector<Call> calls_;
-  std::vector<StepInfo> steps_;
+  std::vector<Step> steps_;
   std::vector<Weight> weights_;
   int64_t weights_bytes_ = 0;
 };
@@ -124,7 +121,7 @@ Assembly assemble(const std::string& name, const Plan& plan, const std::vector<S
   ensure(schedules.size() == plan.kernels.size(), "each kernel has a schedule");
   Assembler assembler(target);
   for (size_t i = 0; i < schedules.size(); ++i) assembler.add(plan.kernels[i], schedules[i]);
-  return std::move(assembler).finish(name, plan);
+  return std::move(assembler).finish(name, plan.host);
 }
 
 }  // namespace burnish

@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 
 #include "codegen/llvm/program.h"
+#include "runtime/params.h"
 
 namespace burnish {
 namespace {
 
-void write_weights(const Assembly& assembly, const Path& path) {
-  AtomicFile file(path);
+template <class File>
+void write_weights(const Assembly& assembly, File& file) {
   int64_t written = 0;
   const auto fill_to = [&](int64_t offset) {
     file.append(std::vector<std::byte>(offset - written));
@@ -21,20 +22,25 @@ void write_weights(const Assembly& assembly, const Path& path) {
     written += std::ssize(tensor.bytes());
   }
   fill_to(assembly.program.weights.span_bytes().constant());
-  file.commit();
 }
 
 }  // namespace
 
 void build_library(std::span<const Assembly> modules, const Target& target,
                    const std::filesystem::path& output, const LibraryOptions& options) {
+  ensure(!options.params || modules.size() == 1, "a .params file serves one module");
   const TempDir folder;
   llvm::Module module(target);
   for (const Assembly& assembly : modules) {
-    std::optional<Path> weights;
-    if (options.embeds_weights) {
-      weights = folder.path() / (assembly.program.name + ".weights");
-      write_weights(assembly, *weights);
+    llvm::WeightsPlace weights;
+    if (options.params) {
+      write_weights(assembly, *options.params);
+      weights.params_hash = options.params->finish();
+    } else if (options.embeds_weights) {
+      AtomicFile file(
+          weights.file_to_embed.emplace(folder.path() / (assembly.program.name + ".weights")));
+      write_weights(assembly, file);
+      file.commit();
     }
     llvm::emit_program(module, assembly.program, weights, &assembly == &modules.front());
   }

@@ -11,9 +11,16 @@
 
 namespace burnish {
 
+class ParamsWriter;
+
+// Code reaches its constants by 32-bit offsets, so they cannot be much larger.
+inline constexpr int64_t most_embedded_bytes = int64_t{1} << 30;
+
 struct LibraryOptions {
   // Without them, whoever runs a module passes its weights in.
   bool embeds_weights = true;
+  // If set, it receives the weights instead. Committing it is left to the caller.
+  ParamsWriter* params = nullptr;
   // If set, these receive the optimised LLVM IR and the assembly code.
   std::string* llvm_ir = nullptr;
   std::string* assembly = nullptr;

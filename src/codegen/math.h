@@ -1,5 +1,5 @@
-// The transcendental functions in plain arithmetic, so that generated code needs no maths library
-// and vectorises like any other.
+// The functions that a CPU has no instruction for, in plain arithmetic, so that generated code
+// needs no maths library and vectorises like any other.
 #pragma once
 
 #include <optional>
@@ -8,8 +8,8 @@
 
 namespace burnish {
 
-// What stands for `apply`, if it is exp, log, tanh, sigmoid, erf or pow. Each but pow is within a
-// few units in the last place.
-std::optional<Expr> expand_transcendental(const Apply& apply);
+// What stands for `apply`, which gives a `type`, if it is transcendental or casts to or from a half
+// type. Casts and integer powers are exact, and the rest are within a few units in the last place.
+std::optional<Expr> expand(const Apply& apply, DType type);
 
 }  // namespace burnish

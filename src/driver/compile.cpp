@@ -8,6 +8,7 @@
 #include "ir/print.h"
 #include "passes/pipeline.h"
 #include "runtime/abi.h"
+#include "runtime/params.h"
 #include "support/file.h"
 #include "support/text.h"
 #include "tune/replay.h"
@@ -78,12 +79,14 @@ Target choose_target(const CompileOptions& options, std::span<const Record> reco
   return adopt_target(records, options.threads);
 }
 
-void build(const Assembly& assembly, const Target& target, const Path& output, Dumps& dumps) {
+void build(const Assembly& assembly, const Target& target, const Path& output, ParamsWriter* params,
+           Dumps& dumps) {
   if (dumps.wants(Dump::loops)) dumps.write("program.loops", to_string(assembly.program));
   std::string llvm_ir;
   std::string assembly_code;
   build_library({&assembly, 1}, target, output,
-                {.llvm_ir = dumps.wants(Dump::ll) ? &llvm_ir : nullptr,
+                {.params = params,
+                 .llvm_ir = dumps.wants(Dump::ll) ? &llvm_ir : nullptr,
                  .assembly = dumps.wants(Dump::assembly) ? &assembly_code : nullptr});
   if (dumps.wants(Dump::ll)) dumps.write("library.ll", llvm_ir);
   if (dumps.wants(Dump::assembly)) dumps.write("library.s", assembly_code);
@@ -106,15 +109,19 @@ CompileSummary compile(const CompileOptions& options) {
   const Replay choice = replay(plan, target, records);
   if (options.requires_records) require_records(choice);
   const Assembly assembly = assemble(options.module_name, plan, choice.schedules, target);
-  build(assembly, target, library.path(), dumps);
+  const int64_t weights_bytes = assembly.program.weights.span().constant();
+  std::optional<ParamsWriter> params;
+  if (weights_bytes > most_embedded_bytes) params.emplace(options.output);
+  build(assembly, target, library.path(), params ? &*params : nullptr, dumps);
+  if (params) params->commit();
   library.commit();
 
   return {.target = to_string(target),
           .kernels = static_cast<int>(plan.kernels.size()),
           .tunable_kernels = choice.tunable_kernels,
           .recorded_kernels = choice.recorded_kernels,
-          .weights_bytes = assembly.program.weights.span().typical(),
-          .arena_bytes = assembly.program.arena.span().typical(),
+          .weights_bytes = weights_bytes,
+          .arena_bytes = assembly.program.host.arena_bytes.typical(),
           .dumps = dumps.files()};
 }
 

@@ -10,14 +10,10 @@
 namespace burnish {
 namespace {
 
-// These bound what index arithmetic meets, so that it cannot overflow.
-constexpr int64_t largest_symbol = int64_t{1} << 24;
+// This bounds what index arithmetic meets, so that it cannot overflow.
 constexpr int64_t most_elements = int64_t{1} << 36;
 
 void check_supported(const TensorType& type) {
-  if (type.dtype == DType::f16 || type.dtype == DType::bf16)
-    throw UserError({.cause = fmt::format("{} tensors are not supported", to_string(type.dtype)),
-                     .cure = "export the model in float32"});
   int64_t elements = 1;
   for (const Index& dim : type.shape) {
     const int64_t size = dim.is_constant() ? dim.constant() : 1;
@@ -40,8 +36,16 @@ const TensorType& Value::type() const { return graph->type(id); }
 
 Value Value::operand(int i) const { return {graph, graph->producer(id)->inputs.at(i)}; }
 
-Var Graph::add_symbol(std::string name, int64_t typical) {
-  return symbols_.emplace_back(Var::unknown(std::move(name), {1, largest_symbol}, typical));
+Var Graph::add_symbol(const std::string& name, int64_t typical, Interval bounds) {
+  known_.insert(symbols_.emplace_back(make_symbol(name, bounds, typical)));
+  return symbols_.back();
+}
+
+Var Graph::make_symbol(const std::string& name, Interval bounds, int64_t typical) {
+  std::string unique = name;
+  while (!names_->try_emplace(unique, 1).second)
+    unique = fmt::format("{}_{}", name, ++names_->at(name));
+  return Var::unknown(unique, bounds, typical);
 }
 
 Value Graph::add_input(std::string name, TensorType type) {
@@ -63,6 +67,7 @@ Values Graph::add_node(std::shared_ptr<const Op> op, const Values& inputs) {
     node.inputs.push_back(input.id);
     types.push_back(input.type());
   }
+  for (const Var& symbol : node.op->binds()) known_.insert(symbol);
   Requirements needs;
   Values outputs;
   for (TensorType& type : node.op->infer(types, needs)) {
@@ -85,9 +90,31 @@ void Graph::require(const Expr& condition, const std::string& otherwise) {
   keep(needs);
 }
 
+void Graph::refuse(const std::string& reason) {
+  requirements_.insert(requirements_.begin(), {boolean(false), reason});
+}
+
+Graph Graph::nested() const {
+  Graph graph;
+  graph.symbols_.assign(known_.begin(), known_.end());
+  graph.known_ = known_;
+  graph.names_ = names_;
+  graph.conditions_ = conditions_;
+  graph.origin_ = origin_;
+  return graph;
+}
+
+bool Graph::knows(const Index& index) const {
+  bool known = true;
+  for_each_var(index, [&](const Var& var) { known = known && known_.contains(var); });
+  return known;
+}
+
 Graph Graph::interface() const {
   Graph graph;
   graph.symbols_ = symbols_;
+  graph.known_.insert(symbols_.begin(), symbols_.end());
+  graph.names_ = names_;
   graph.requirements_ = requirements_;
   graph.conditions_ = conditions_;
   for (const Port& input : inputs_) graph.add_input(input.name, type(input.value));
@@ -106,18 +133,21 @@ const Node* Graph::producer(ValueId value) const {
 
 Value Graph::define(Definition definition) {
   check_supported(definition.type);
+  if (const Shape& shape = definition.type.shape; product(shape).bounds().high > most_elements) {
+    // In floats, since the product may be too large for an index.
+    Expr elements = burnish::constant(DType::f64, 1.0);
+    for (const Index& dim : shape) elements = elements * cast(DType::f64, index_value(max(dim, 1)));
+    require(call(Fn::less_equal,
+                 {elements, burnish::constant(DType::f64, static_cast<double>(most_elements))}),
+            fmt::format("a tensor of the shape {} is too large", to_string(shape)));
+  }
   values_.push_back(std::move(definition));
   return {this, value_count() - 1};
 }
 
 void Graph::keep(const Requirements& needs) {
   for (const auto& [condition, message] : needs.pending()) {
-    // Two symbols may share a name, so number them.
-    Substitution numbered;
-    for (const Var& symbol : symbols_)
-      numbered.emplace(symbol,
-                       Var::unknown(fmt::format("s{}", numbered.size()), symbol.bounds(), 1));
-    if (conditions_.insert(to_string(substitute(condition, numbered))).second)
+    if (conditions_.insert(to_string(condition)).second)
       requirements_.push_back(
           {condition, origin_.empty() ? message : fmt::format("node '{}': {}", origin_, message)});
   }

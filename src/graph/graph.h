@@ -5,6 +5,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -60,9 +61,15 @@ using Values = std::vector<Value>;
 
 class Graph {
  public:
-  // A dimension that an input gives at run time. It is at least 1.
-  Var add_symbol(std::string name, int64_t typical);
-  // Each dimension is a constant or a symbol.
+  // The largest dimension that an input may have at run time.
+  static constexpr int64_t largest_dimension = int64_t{1} << 24;
+
+  // A number that is given on entry: a dimension of an input, or a loop's iteration.
+  Var add_symbol(const std::string& name, int64_t typical,
+                 Interval bounds = {1, largest_dimension});
+  // A symbol for a node to bind. Every symbol's name is made unique, in nested graphs too.
+  Var make_symbol(const std::string& name, Interval bounds, int64_t typical);
+  // In the outermost graph, each dimension is a constant or a symbol.
   Value add_input(std::string name, TensorType type);
   Value add_constant(Tensor tensor);
   // Throws a UserError if the operator's shape rule does.
@@ -71,13 +78,22 @@ class Graph {
   // Throws a UserError if the condition is already false.
   void require(const Expr& condition, const std::string& otherwise);
 
+  // Every run that gets to this graph is refused. For a branch that the shapes rule out.
+  void refuse(const std::string& reason);
+
   // Names the nodes and requirements that are added from now on.
   void set_origin(std::string origin) { origin_ = std::move(origin); }
 
   // The same symbols, inputs and requirements, and nothing else.
   Graph interface() const;
 
-  const std::vector<Var>& symbols() const { return symbols_; }
+  // An empty graph for a branch or a loop at the end of this one, which sees the symbols so far.
+  Graph nested() const;
+
+  // Whether every symbol in `index` has a value at the end of the graph so far.
+  bool knows(const Index& index) const;
+
+  const std::vector<Var>& symbols() const { return symbols_; }  // Those that have one on entry.
   const std::vector<Port>& inputs() const { return inputs_; }
   const std::vector<Port>& outputs() const { return outputs_; }
   const std::deque<Node>& nodes() const { return nodes_; }
@@ -103,6 +119,9 @@ class Graph {
   std::deque<Definition> values_;
   std::deque<Node> nodes_;
   std::vector<Var> symbols_;
+  std::set<Var> known_;
+  std::shared_ptr<std::map<std::string, int>> names_ =
+      std::make_shared<std::map<std::string, int>>();
   std::vector<Port> inputs_;
   std::vector<Port> outputs_;
   std::vector<Requirement> requirements_;

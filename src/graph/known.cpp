@@ -37,15 +37,10 @@ std::optional<Expr> write_out_reduction(const Expr& x) {
   return result[total->component];
 }
 
-bool mentions_symbols(const Exprs& elements, const Graph& graph) {
+bool mentions_symbols(const Exprs& elements) {
   bool found = false;
-  const auto scan = [&](const Index& index) {
-    for (const Var& symbol : graph.symbols()) found = found || depends_on(index, symbol);
-  };
-  for_each_node(elements, [&](const Expr& x) {
-    if (const auto* value = x.as<IndexValue>()) scan(value->index);
-    if (const auto* read = x.as<Load>()) std::ranges::for_each(read->indices, scan);
-  });
+  for (const Expr& element : elements)
+    for_each_var(element, [&](const Var& var) { found = found || !var.atom()->extent; });
   return found;
 }
 
@@ -72,10 +67,10 @@ Stage stage_of(const Graph& graph, const Node& node, const std::vector<Tensor>& 
 std::optional<std::vector<Tensor>> evaluate(const Graph& graph, const Node& node,
                                             const std::vector<Tensor>& inputs) {
   const auto sizes = to_sizes(graph.type(node.outputs.at(0)).shape);
-  if (!sizes) return std::nullopt;
+  if (!sizes || !is_expressed(node.op->pattern())) return std::nullopt;
   Memory memory;
   const Stage stage = stage_of(graph, node, inputs, memory);
-  if (mentions_symbols(values_of(stage.writes), graph)) return std::nullopt;
+  if (mentions_symbols(values_of(stage.writes))) return std::nullopt;
   std::vector<Tensor> outputs;
   for (const Write& write : stage.writes)
     memory.emplace(write.buffer, outputs.emplace_back(write.buffer.dtype(), *sizes));
@@ -126,6 +121,7 @@ const Known::Fact& Known::find(const Graph& graph, ValueId value) {
 
 void Known::deduce(const Graph& graph, const Node& node) {
   for (const ValueId output : node.outputs) facts_.emplace(output, Fact());
+  if (!is_expressed(node.op->pattern())) return;
   std::vector<Tensor> tensors;
   for (const ValueId input : node.inputs) {
     if (std::holds_alternative<std::monostate>(facts_.at(input))) return;

@@ -14,6 +14,14 @@ std::string to_string(const TensorType& type) {
                      to_string(type.shape));
 }
 
+Exprs Op::compute(const Indices& /*at*/, std::span<const Operand> /*in*/) const {
+  throw InternalError(name() + " has no tensor expression");
+}
+
+Stmt Op::loops(std::span<const Buffer> /*in*/, std::span<const Buffer> /*out*/) const {
+  throw InternalError(name() + " is not written as loops");
+}
+
 void Requirements::need(const Expr& condition, const std::string& otherwise) {
   const std::optional<bool> known = as_boolean(condition);
   if (!known) pending_.push_back({condition, otherwise});

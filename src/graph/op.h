@@ -67,9 +67,15 @@ enum class Pattern : uint8_t {
   movement,     // On a few elements at other places.
   reduction,    // On many elements, each of which serves one output.
   reuse,        // On many elements, each of which serves many: worth storing first.
+  sequential,   // In an order that is part of its meaning. It is written as loops.
+  control,      // It is no kernel, but a part of the host program.
 };
 
-// An operator is immutable, and is defined once: by its shape rule and its tensor expression.
+// Whether an operator has a tensor expression.
+constexpr bool is_expressed(Pattern pattern) { return pattern < Pattern::sequential; }
+
+// An operator is immutable, and is defined once: by its shape rule, and by its tensor expression or
+// else its loops.
 class Op {
  public:
   virtual ~Op() = default;
@@ -81,11 +87,16 @@ class Op {
   // The graphs that a branch or a loop runs.
   virtual std::vector<std::shared_ptr<const Graph>> subgraphs() const { return {}; }
 
+  // The symbols that get their values when it runs. Its outputs' shapes may use them.
+  virtual std::vector<Var> binds() const { return {}; }
+
   // The types of the outputs. Throws a UserError if the inputs do not suit.
   virtual std::vector<TensorType> infer(std::span<const TensorType> in,
                                         Requirements& needs) const = 0;
   // The element of each output at `at`.
-  virtual Exprs compute(const Indices& at, std::span<const Operand> in) const = 0;
+  virtual Exprs compute(const Indices& at, std::span<const Operand> in) const;
+  // They use no symbol but those in the buffers' shapes.
+  virtual Stmt loops(std::span<const Buffer> in, std::span<const Buffer> out) const;
 };
 
 }  // namespace burnish

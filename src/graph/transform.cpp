@@ -10,7 +10,9 @@ std::vector<const Node*> live_nodes(const Graph& graph) {
   for (const Port& output : graph.outputs()) needed[output.value] = true;
   std::vector<const Node*> live;
   for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend(); ++node) {
-    if (std::ranges::none_of(node->outputs, [&](ValueId output) { return needed[output]; }))
+    // Shapes may need a symbol where no value is needed.
+    if (node->op->binds().empty() &&
+        std::ranges::none_of(node->outputs, [&](ValueId output) { return needed[output]; }))
       continue;
     for (const ValueId input : node->inputs) needed[input] = true;
     live.push_back(&*node);

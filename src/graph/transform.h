@@ -9,9 +9,9 @@
 namespace burnish {
 
 // Given a node of the old graph and its inputs in `result`, returns what stands for its output
-// there, or nothing to keep the node.
+// there, or nothing to keep the node, with any change that it made to the inputs.
 using NodeRule =
-    std::function<std::optional<Value>(const Node& node, const Values& inputs, Graph& result)>;
+    std::function<std::optional<Value>(const Node& node, Values& inputs, Graph& result)>;
 
 // Given an output's number and its value in the new graph, returns what to output.
 using OutputRule = std::function<Value(size_t number, Value output)>;

@@ -1,21 +1,11 @@
 // Building a graph already keeps it in order and well typed. This checks what building cannot: that
-// every size comes from the inputs, and that each operator's two definitions agree.
+// every size has a source, and that each operator's two definitions agree.
 #include <fmt/core.h>
-
-#include <algorithm>
 
 #include "graph/graph.h"
 
 namespace burnish {
 namespace {
-
-void verify_inputs(const Graph& graph) {
-  for (const Port& input : graph.inputs())
-    for (const Index& dim : graph.type(input.value).shape)
-      ensure(dim.is_constant() ||
-                 (dim.as_var() && std::ranges::count(graph.symbols(), *dim.as_var()) > 0),
-             fmt::format("input '{}': each dimension is a constant or a symbol", input.name));
-}
 
 void verify_node(const Graph& graph, const Node& node) {
   const auto check = [&](bool holds, std::string_view invariant) {
@@ -24,11 +14,9 @@ void verify_node(const Graph& graph, const Node& node) {
   };
   for (const ValueId output : node.outputs)
     for (const Index& dim : graph.type(output).shape)
-      for_each_var(dim, [&](const Var& var) {
-        check(std::ranges::count(graph.symbols(), var) > 0, "its shape uses an unknown symbol");
-      });
+      check(graph.knows(dim), "its shape uses an unknown symbol");
   for (const auto& subgraph : node.op->subgraphs()) verify(*subgraph);
-  if (!node.op->subgraphs().empty()) return;
+  if (!is_expressed(node.op->pattern())) return;
 
   std::vector<Operand> operands;
   for (const ValueId input : node.inputs) {
@@ -47,7 +35,6 @@ void verify_node(const Graph& graph, const Node& node) {
 }  // namespace
 
 void verify(const Graph& graph) {
-  verify_inputs(graph);
   for (const Node& node : graph.nodes()) verify_node(graph, node);
 }
 

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "support/error.h"
+#include "support/half.h"
 
 namespace burnish {
 namespace {
@@ -60,7 +61,9 @@ int64_t saturate(DType type, double value) {
 }
 
 double narrow(DType type, double value) {
-  return type == DType::f32 ? static_cast<float>(value) : value;
+  if (type == DType::f32) return static_cast<float>(value);
+  if (type == DType::f16) return static_cast<double>(Float16(value));
+  return type == DType::bf16 ? static_cast<double>(BFloat16(value)) : value;
 }
 
 Scalar convert(DType to, DType from, Scalar x) {
@@ -68,15 +71,20 @@ Scalar convert(DType to, DType from, Scalar x) {
   if (to == DType::boolean) return {.integer = x.integer != 0 ? 1 : 0};
   if (!is_float(to)) return {.integer = wrap(to, x.integer)};
   const auto rounded = [&](auto value) -> double {
-    return to == DType::f32 ? static_cast<float>(value) : static_cast<double>(value);
+    return to == DType::f32 ? static_cast<float>(value) : narrow(to, static_cast<double>(value));
   };
   return {.real =
               from == DType::u64 ? rounded(static_cast<uint64_t>(x.integer)) : rounded(x.integer)};
 }
 
 Scalar reinterpret(DType to, DType from, Scalar x) {
+  if (from == DType::f16) x.integer = std::bit_cast<uint16_t>(Float16(x.real));
+  if (from == DType::bf16) x.integer = std::bit_cast<uint16_t>(BFloat16(x.real));
   if (from == DType::f32) x.integer = std::bit_cast<uint32_t>(static_cast<float>(x.real));
   if (from == DType::f64) x.integer = std::bit_cast<int64_t>(x.real);
+  const auto low_bits = static_cast<uint16_t>(x.integer);
+  if (to == DType::f16) return {.real = static_cast<double>(std::bit_cast<Float16>(low_bits))};
+  if (to == DType::bf16) return {.real = static_cast<double>(std::bit_cast<BFloat16>(low_bits))};
   if (to == DType::f32) return {.real = std::bit_cast<float>(static_cast<uint32_t>(x.integer))};
   if (to == DType::f64) return {.real = std::bit_cast<double>(x.integer)};
   return {.integer = wrap(to, x.integer)};
@@ -115,6 +123,13 @@ double on_reals(Fn fn, double a, double b, double c) {
   }
 }
 
+uint64_t power(uint64_t base, uint64_t exponent) {
+  uint64_t result = 1;
+  for (; exponent != 0; exponent >>= 1, base *= base)
+    if ((exponent & 1) != 0) result *= base;
+  return result;
+}
+
 uint64_t on_integers(Fn fn, DType type, uint64_t a, uint64_t b, uint64_t c) {
   const bool is_signed = is_signed_integer(type);
   const auto sa = static_cast<int64_t>(a), sb = static_cast<int64_t>(b);
@@ -129,6 +144,7 @@ uint64_t on_integers(Fn fn, DType type, uint64_t a, uint64_t b, uint64_t c) {
     case Fn::mul: return a * b;
     case Fn::div: return b == 0 ? 0 : (!is_signed ? a / b : (sb == -1 ? -a : sa / sb));
     case Fn::rem: return b == 0 ? 0 : (!is_signed ? a % b : (sb == -1 ? 0 : sa % sb));
+    case Fn::pow: return power(is_signed && sb < 0 ? on_integers(Fn::div, type, 1, a, 0) : a, b);
     case Fn::min: return less ? a : b;
     case Fn::max: return less ? b : a;
     case Fn::bit_and: return a & b;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "ir/atom.h"
+#include "support/half.h"
 
 namespace burnish {
 namespace {
@@ -27,23 +28,24 @@ void with_elements(const Tensor& tensor, Use use) {
     case DType::u32: return use(tensor.elements<uint32_t>());
     case DType::i64:
     case DType::u64: return use(tensor.elements<int64_t>());
+    case DType::f16: return use(tensor.elements<Float16>());
+    case DType::bf16: return use(tensor.elements<BFloat16>());
     case DType::f32: return use(tensor.elements<float>());
     case DType::f64: return use(tensor.elements<double>());
-    default: throw InternalError("the graph holds no half-precision values");
   }
 }
 
 template <class T>
 Scalar widen(T element) {
-  if constexpr (std::is_floating_point_v<T>)
-    return {.real = element};
+  if constexpr (!std::is_integral_v<T>)
+    return {.real = static_cast<double>(element)};
   else
     return {.integer = element};
 }
 
 template <class T>
 T narrow(Scalar value) {
-  if constexpr (std::is_floating_point_v<T>)
+  if constexpr (!std::is_integral_v<T>)
     return static_cast<T>(value.real);
   else
     return static_cast<T>(value.integer);

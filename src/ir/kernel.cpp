@@ -102,6 +102,10 @@ std::vector<Var> symbols_of(const Kernel& kernel) {
       });
     }
   }
+  if (kernel.loops) {
+    for (const Parameter& input : kernel.inputs) scan_access(input.buffer, {});
+    for (const Buffer& output : kernel.outputs) scan_access(output, {});
+  }
   return symbols;
 }
 

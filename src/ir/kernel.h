@@ -10,6 +10,8 @@
 
 namespace burnish {
 
+class Stmt;
+
 struct Write {
   Buffer buffer;
   Indices indices;
@@ -37,6 +39,8 @@ struct Kernel {
   std::vector<Parameter> inputs;
   std::vector<Buffer> outputs;
   std::vector<Stage> stages;
+  // In place of stages, for work whose order is its meaning: a sort, a running sum.
+  std::shared_ptr<const Stmt> loops;
 };
 
 Exprs values_of(const Writes& writes);

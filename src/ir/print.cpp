@@ -2,12 +2,24 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <set>
 
 namespace burnish {
 namespace {
+
+// A model's names may be any text, which must not read as an expression.
+std::string as_name(const std::string& text) {
+  const auto is_letter = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+  };
+  const auto is_allowed = [&](char c) { return is_letter(c) || (c >= '0' && c <= '9'); };
+  return !text.empty() && is_letter(text[0]) && std::ranges::all_of(text, is_allowed)
+             ? text
+             : fmt::format("{:?}", text);
+}
 
 class Printer {
  public:
@@ -88,6 +100,7 @@ class Printer {
     for (const Buffer& output : kernel.outputs) line(declare("output", output));
     for (const Stage& stage : kernel.stages)
       nested(fmt::format("stage({})", axes(stage.axes)), [&] { print(Store{stage.writes}); });
+    if (kernel.loops) print(*kernel.loops);
   }
 
   void print(const Function& function) {
@@ -98,17 +111,30 @@ class Printer {
   }
 
   void print(const Program& program) {
-    for (const Function& function : program.functions) {
-      text_ += to_string(function) + "\n";
-      functions_.push_back(function.name);
-    }
-    nested(fmt::format("program {}({})", program.name, list(program.symbols)), [&] {
-      for (const Requirement& need : program.requirements) line("require " + show(need.condition));
-      for (const auto& [var, value] : program.offsets) line(binding(var, value));
-      for (const Buffer& buffer : program.inputs) line(declare("input", buffer));
-      for (const Buffer& buffer : program.outputs) line(declare("output", buffer));
-      for (const Buffer& buffer : {program.weights, program.arena}) line(declare("memory", buffer));
-      print(program.body);
+    for (const Function& function : program.functions) text_ += to_string(function) + "\n";
+    print(program.host, [&](int number) {
+      const Step& step = program.steps[number];
+      const std::string buffers = list(step.buffers), symbols = list(step.symbols);
+      return fmt::format("{}({}{}{})", program.functions[step.function].name, buffers,
+                         symbols.empty() ? "" : "; ", symbols);
+    });
+  }
+
+  void print(const HostProgram& host, std::function<std::string(int)> show_step) {
+    requirements_ = host.requirements;
+    show_step_ = std::move(show_step);
+    nested(fmt::format("program({})", list(host.symbols)), [&] {
+      for (const int requirement : host.entry_checks) print(host::Check{requirement});
+      for (const auto& [var, value] : host.offsets) line(binding(var, value));
+      for (const Buffer& buffer : host.inputs) line(declare("input", buffer));
+      for (const Buffer& buffer : host.outputs) line(declare("output", buffer));
+      line(fmt::format("arena of {} bytes", show(host.arena_bytes)));
+      for (const auto& [buffer, offset_bytes, slot] : host.regions) {
+        const std::string region = element(buffer, buffer.shape());
+        line(slot ? fmt::format("{} in slot {}", region, *slot)
+                  : fmt::format("{} at {}", region, show(offset_bytes)));
+      }
+      print(host.body);
     });
   }
 
@@ -117,7 +143,7 @@ class Printer {
   std::string name_of(std::map<Named, std::string>& names, const Named& named, const char* stem) {
     const auto [entry, is_new] = names.try_emplace(named);
     if (!is_new) return entry->second;
-    const std::string name = anonymous_ ? stem : named.name();
+    const std::string name = anonymous_ ? stem : as_name(named.name());
     const int earlier = uses_[name]++;
     return entry->second = earlier == 0 ? name : fmt::format("{}'{}", name, earlier);
   }
@@ -229,7 +255,8 @@ class Printer {
   }
 
   void print(const Let& let) {
-    line(binding(let.var, let.value));
+    const std::string axis = axes({let.var});
+    line(fmt::format("let {} at {}", axis, show(let.position)));
     print(let.body);
   }
 
@@ -243,10 +270,39 @@ class Printer {
   }
   void print(const Barrier& /*barrier*/) { line("barrier"); }
 
-  void print(const Call& call) {
-    const std::string buffers = list(call.buffers), symbols = list(call.symbols);
-    line(fmt::format("{}({}{}{})", functions_.at(call.function), buffers,
-                     symbols.empty() ? "" : "; ", symbols));
+  void print(const host::Actions& actions) {
+    for (const host::Action& action : actions)
+      std::visit([&](const auto& node) { print(node); }, action.value);
+  }
+
+  void print(const host::Run& run) { line(show_step_(run.step)); }
+  void print(const host::Check& check) {
+    line("require " + show(requirements_[check.requirement].condition));
+  }
+  void print(const host::Deliver& output) {
+    line(fmt::format("deliver output {} from {}", output.output, show(output.from)));
+  }
+
+  void print(const host::Assign& assign) {
+    for (const auto& [var, value] : assign.values) line(binding(var, value));
+  }
+
+  void print(const host::Read& read) {
+    const std::string name = show(read.var);
+    line(fmt::format("let {} = {} at {}", name, to_string(read.dtype), show(read.from)));
+  }
+
+  void print(const host::Reserve& reserve) {
+    line("reserve " + element(reserve.region, {reserve.bytes}));
+  }
+
+  void print(const host::Branch& branch) {
+    nested("if " + show(branch.condition), [&] { print(branch.then); });
+    nested("else", [&] { print(branch.otherwise); });
+  }
+
+  void print(const host::While& loop) {
+    nested("while " + show(loop.condition), [&] { print(loop.body); });
   }
 
   bool anonymous_;
@@ -256,7 +312,8 @@ class Printer {
   std::map<Buffer, std::string> buffer_names_;
   std::map<std::string, int> uses_;
   std::map<Expr, std::string> shared_;
-  std::vector<std::string> functions_;
+  std::vector<Requirement> requirements_;
+  std::function<std::string(int)> show_step_;
 };
 
 template <class T>
@@ -276,6 +333,12 @@ std::string to_string(const Kernel& kernel) { return printed(kernel); }
 std::string to_string(const Function& function) { return printed(function); }
 std::string to_string(const Program& program) { return printed(program); }
 std::string canonical_text(const Kernel& kernel) { return printed(kernel, true); }
+
+std::string to_string(const HostProgram& host) {
+  Printer printer;
+  printer.print(host, [](int step) { return fmt::format("kernel {}", step); });
+  return printer.take();
+}
 
 std::string to_string(Reducer reducer) {
   constexpr std::array names{"sum", "product", "min", "max", "first_max", "first_min"};

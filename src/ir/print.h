@@ -14,6 +14,7 @@ std::string to_string(Reducer reducer);
 std::string to_string(const Expr& x);
 std::string to_string(const Kernel& kernel);
 std::string to_string(const Function& function);
+std::string to_string(const HostProgram& host);
 std::string to_string(const Program& program);
 
 // The kernel with every name replaced by a number: equal for kernels that differ only in names.

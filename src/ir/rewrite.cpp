@@ -84,6 +84,14 @@ void for_each_node(const Exprs& roots, const std::function<void(const Expr&)>& v
   for (const Expr& root : roots) walk(root, seen, visit);
 }
 
+void for_each_var(const Expr& x, const std::function<void(const Var&)>& visit) {
+  for_each_node({x}, [&](const Expr& part) {
+    if (const auto* value = part.as<IndexValue>()) for_each_var(value->index, visit);
+    if (const auto* read = part.as<Load>())
+      for (const Index& index : read->indices) for_each_var(index, visit);
+  });
+}
+
 std::vector<Load> loads_in(const Exprs& roots) {
   std::vector<Load> loads;
   for_each_node(roots, [&](const Expr& x) {

@@ -47,6 +47,9 @@ Expr substitute(const Expr& x, const Substitution& values);
 // Visits each distinct node once, after its parts.
 void for_each_node(const Exprs& roots, const std::function<void(const Expr&)>& visit);
 
+// Visits the variables in the indices of an expression.
+void for_each_var(const Expr& x, const std::function<void(const Var&)>& visit);
+
 // The distinct loads, in order of appearance.
 std::vector<Load> loads_in(const Exprs& roots);
 

@@ -54,7 +54,7 @@ class Instantiator {
   }
 
   Stmt rebuild(const Let& let) {
-    return make_let(let.var, substitute(let.value, values_), (*this)(let.body));
+    return make_let(let.var, substitute(let.position, values_), (*this)(let.body));
   }
 
   Stmt rebuild(const Allocate& allocate) {
@@ -66,13 +66,6 @@ class Instantiator {
   }
 
   static Stmt rebuild(const Barrier& barrier) { return Stmt({barrier}); }
-
-  Stmt rebuild(Call call) {
-    for (Address& address : call.buffers)
-      address.offset_bytes = substitute(address.offset_bytes, values_);
-    call.symbols = substitute(call.symbols, values_);
-    return Stmt({std::move(call)});
-  }
 
   Substitution values_;
   bool expands_;
@@ -90,6 +83,10 @@ Stmt make_for(const Var& var, const Index& extent, LoopKind kind, const Stmt& bo
   if (extent == 1 && (kind == LoopKind::serial || kind == LoopKind::unrolled))
     return var.bounds().high == 0 ? body : substitute(body, {{var, 0}});
   return Stmt({For{var, extent, kind, body}});
+}
+
+Stmt make_for(const Var& axis, LoopKind kind, const Stmt& body) {
+  return make_for(axis, axis.extent(), kind, body);
 }
 
 Stmt make_store(Writes writes, bool may_spill) {
@@ -113,8 +110,8 @@ Stmt make_if(const Expr& condition, const Stmt& then, const Stmt& otherwise) {
   return Stmt({If{condition, then, otherwise}});
 }
 
-Stmt make_let(const Var& var, const Index& value, const Stmt& body) {
-  return body.is_empty() ? body : Stmt({Let{var, value, body}});
+Stmt make_let(const Var& var, const Expr& position, const Stmt& body) {
+  return body.is_empty() ? body : Stmt({Let{var, position, body}});
 }
 
 Stmt make_allocate(const Buffer& buffer, Storage storage, const Stmt& body) {

@@ -62,9 +62,10 @@ struct If {
   Stmt otherwise;
 };
 
+// Binds an axis to a computed position, which is clamped as in a Lookup.
 struct Let {
   Var var;
-  Index value;
+  Expr position;
   Stmt body;
 };
 
@@ -88,22 +89,8 @@ struct Prefetch {
 // Waits for all the threads.
 struct Barrier {};
 
-// A place in one of the caller's buffers.
-struct Address {
-  Buffer buffer;
-  Index offset_bytes;
-};
-
-// Calls one of the program's kernels, as one of its steps.
-struct Call {
-  int function;
-  std::vector<Address> buffers;
-  Indices symbols;
-  int step;
-};
-
 struct StmtNode {
-  std::variant<Block, For, Store, If, Let, Allocate, Prefetch, Barrier, Call> value;
+  std::variant<Block, For, Store, If, Let, Allocate, Prefetch, Barrier> value;
 };
 
 template <class T>
@@ -113,10 +100,11 @@ const T* Stmt::as() const {
 
 // These drop what cannot run: a loop of one iteration, a branch that is never taken.
 Stmt make_for(const Var& var, const Index& extent, LoopKind kind, const Stmt& body);
+Stmt make_for(const Var& axis, LoopKind kind, const Stmt& body);
 Stmt make_store(Writes writes, bool may_spill = false);
 Stmt make_block(const std::vector<Stmt>& steps);
 Stmt make_if(const Expr& condition, const Stmt& then, const Stmt& otherwise = {});
-Stmt make_let(const Var& var, const Index& value, const Stmt& body);
+Stmt make_let(const Var& var, const Expr& position, const Stmt& body);
 Stmt make_allocate(const Buffer& buffer, Storage storage, const Stmt& body);
 
 Stmt substitute(const Stmt& stmt, const Substitution& values);

@@ -88,7 +88,7 @@ class Verifier {
   }
 
   void check(const Let& let) {
-    check(let.value);
+    check(Exprs{let.position});
     check_with(let.var, let.body);
   }
 
@@ -104,7 +104,6 @@ class Verifier {
   void check(const Barrier& /*barrier*/) const {
     expect(!is_shared_out_, "every thread reaches every barrier");
   }
-  void check(const Call& /*call*/) const { expect(false, "only a program calls kernels"); }
 
   const Function& function_;
   std::set<Var> vars_;

@@ -2,6 +2,7 @@
 
 #include "ir/evaluate.h"
 #include "ops/broadcast.h"
+#include "ops/relabel.h"
 
 namespace burnish::ops {
 
@@ -35,9 +36,9 @@ Value cast(Value x, DType dtype) { return x.dtype() == dtype ? x : add_op(Cast(d
 Value copy(Value x) { return add_op(Cast(x.dtype()), {x}); }
 
 Value scalar(Value like, double value) {
-  const Tensor tensor(like.dtype(), {});
-  set_element(tensor, 0, to_scalar(like.dtype(), value));
-  return like.graph->add_constant(tensor);
+  const Tensor tensor(is_half(like.dtype()) ? DType::f32 : like.dtype(), {});
+  set_element(tensor, 0, to_scalar(tensor.dtype(), value));
+  return relabel(like.graph->add_constant(tensor), like.dtype());
 }
 
 Value add(Value a, Value b) { return elementwise(Fn::add, {a, b}); }

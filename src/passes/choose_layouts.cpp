@@ -33,11 +33,19 @@ class Analysis {
   Analysis(const Graph& graph, const Target& target)
       : graph_(graph), target_(target), readers_(find_readers(graph)), facts_(graph.value_count()) {
     for (ValueId value = 0; value < graph.value_count(); ++value) {
+      const Node* producer = graph.producer(value);
       facts_[value].owner = value;
-      facts_[value].is_pinned = graph.producer(value) == nullptr;
+      facts_[value].is_pinned = !producer || !is_expressed(producer->op->pattern());
     }
-    for (const Node& node : graph.nodes()) choose_blocking(node);
+    int bindings = 0;
+    for (const Node& node : graph.nodes()) {
+      bindings += node.op->binds().empty() ? 0 : 1;
+      for (const ValueId output : node.outputs) facts_[output].bindings_before = bindings;
+      if (is_expressed(node.op->pattern())) choose_blocking(node);
+    }
     pin_outputs();
+    for (const Node& node : graph.nodes())
+      if (node.op->pattern() == Pattern::control) pin_inputs(node);
     // Backwards, so that a concat has its own place before it places its parts.
     for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend(); ++node)
       if (const auto* concat = node->as<ops::Concat>()) place_parts(*node, *concat);
@@ -72,6 +80,8 @@ class Analysis {
     bool is_view = false;
     bool admits_halo = true;  // Not if parts lie side by side on a spatial axis.
     std::optional<Halo> halo;
+    bool is_output = false;
+    int bindings_before = 0;  // A frame has no place until the symbols in its shape are bound.
   };
 
   Indices origin(ValueId value) const {
@@ -107,18 +117,32 @@ class Analysis {
       demand_blocking(*producer);
   }
 
+  // Makes a value dense and its own owner, unless that would harm another of its `users`.
+  bool pin(ValueId value, size_t users) {
+    Facts& facts = facts_[value];
+    const Node* producer = graph_.producer(value);
+    if (!producer || wants_halo(*producer) ||
+        (facts.is_blocked && (users > 1 || !producer->as<ops::Cast>())))
+      return false;
+    facts.is_pinned = true;
+    facts.is_blocked = false;
+    return true;
+  }
+
   void pin_outputs() {
     for (size_t i = 0; i < graph_.outputs().size(); ++i) {
       const ValueId value = graph_.outputs()[i].value;
-      Facts& facts = facts_[value];
-      const Node* producer = graph_.producer(value);
-      const bool is_final_copy = producer && producer->as<ops::Cast>() && readers_[value].empty();
-      if (facts.is_pinned || (!is_final_copy && (facts.is_blocked || !readers_[value].empty()))) {
+      if (facts_[value].is_output || !pin(value, readers_[value].size() + 1))
         conflicts_.emplace(nullptr, i);
-        continue;
-      }
-      facts.is_pinned = true;
-      facts.is_blocked = false;
+      facts_[value].is_output = true;
+    }
+  }
+
+  void pin_inputs(const Node& control) {
+    for (size_t i = 0; i < control.inputs.size(); ++i) {
+      const ValueId value = control.inputs[i];
+      const bool is_given = facts_[value].is_pinned && !graph_.constant(value);
+      if (!is_given && !pin(value, readers_[value].size())) conflicts_.emplace(&control, i);
     }
   }
 
@@ -135,7 +159,9 @@ class Analysis {
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       const ValueId part = node.inputs[i];
       Facts& facts = facts_[part];
-      if (facts.is_pinned || facts.owner != part || wants_halo(*graph_.producer(part))) {
+      if (facts.is_pinned || facts.owner != part ||
+          facts.bindings_before != facts_[whole].bindings_before ||
+          wants_halo(*graph_.producer(part))) {
         conflicts_.emplace(&node, i);
       } else {
         facts.owner = owner;
@@ -192,11 +218,9 @@ Graph with_copies(const Graph& graph, const Conflicts& conflicts) {
   };
   return transform(
       graph,
-      [&](const Node& node, Values inputs, Graph& result) -> std::optional<Value> {
-        const auto first = conflicts.lower_bound({&node, 0});
-        if (first == conflicts.end() || first->first != &node) return std::nullopt;
+      [&](const Node& node, Values& inputs, Graph&) -> std::optional<Value> {
         for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = read(&node, i, inputs[i]);
-        return result.add_node(node.op, inputs).at(0);
+        return std::nullopt;
       },
       [&](size_t i, Value output) { return read(nullptr, i, output); });
 }

@@ -16,7 +16,7 @@ bool is_worth_storing(int64_t elements, int64_t elements_read) {
 Graph fold_constants(const Graph& graph) {
   return transform(
       graph, [&](const Node& node, const Values& inputs, Graph& result) -> std::optional<Value> {
-        if (node.outputs.size() != 1) return std::nullopt;
+        if (node.outputs.size() != 1 || !is_expressed(node.op->pattern())) return std::nullopt;
         const TensorType& type = graph.type(node.output());
         const auto sizes = to_sizes(type.shape);
         if (!sizes) return std::nullopt;

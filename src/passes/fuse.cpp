@@ -54,15 +54,17 @@ class Fuser {
       const int number = static_cast<int>(groups_.size());
       groups_.emplace_back();
       state = {number, number};
+      if (!node.op->binds().empty()) first_open_ = number + 1;
     }
     if (state.group != none) groups_[state.group].nodes.push_back(&node);
     for (const ValueId output : node.outputs) states_[output] = state;
   }
 
   bool can_join(const Node& node, int number) const {
-    if (number == none || node.op->pattern() != Pattern::elementwise) return false;
+    if (number < first_open_ || node.op->pattern() != Pattern::elementwise) return false;
     const Group& group = groups_[number];
-    return group.nodes.size() < most_nodes_in_group &&
+    return is_expressed(group.nodes[0]->op->pattern()) &&
+           group.nodes.size() < most_nodes_in_group &&
            graph_.type(node.outputs[0]).shape == graph_.type(group.nodes[0]->outputs[0]).shape &&
            std::ranges::all_of(
                node.inputs,
@@ -73,12 +75,11 @@ class Fuser {
 
   bool can_float(const Node& node) const {
     const Pattern pattern = node.op->pattern();
-    if (pattern == Pattern::reduction || pattern == Pattern::reuse || node.outputs.size() != 1)
-      return false;
+    if (pattern > Pattern::movement || node.outputs.size() != 1) return false;
     const ValueId value = node.output();
     if (readers_[value].size() != 1 || is_output(graph_, value)) return false;
     const Node& reader = *readers_[value][0];
-    if (reader.op->pattern() == Pattern::reuse || placements_[reader.outputs[0]].is_view)
+    if (reader.op->pattern() >= Pattern::reuse || placements_[reader.outputs[0]].is_view)
       return false;
     const bool is_repeated =
         graph_.type(reader.outputs[0]).size().typical() > 2 * graph_.type(value).size().typical();
@@ -97,6 +98,7 @@ class Fuser {
   std::vector<std::vector<const Node*>> readers_;
   std::vector<State> states_;
   std::vector<Group> groups_;
+  int first_open_ = 0;  // No node moves to before the binding of a symbol, which it may use.
 };
 
 }  // namespace

@@ -36,7 +36,32 @@ class KernelBuilder {
 
   FusedKernel build(const Group& group) && {
     const Node& first = *group.nodes[0];
+    if (first.op->pattern() == Pattern::control) return {.control = &first};
     const Shape& shape = graph_.type(first.outputs[0]).shape;
+    if (first.op->pattern() == Pattern::sequential)
+      write_loops(first);
+    else
+      write_stage(group, shape);
+
+    result_.name = first.origin;
+    result_.description = fmt::format("{} {}", fmt::join(operators_, "+"), sizes_text(shape));
+    for (const Stage& stage : result_.kernel.stages)
+      if (const auto reduction = reduction_of(stage.writes))
+        result_.description += " over " + sizes_text(extents_of(reduction->axes));
+    return std::move(result_);
+  }
+
+ private:
+  void write_loops(const Node& node) {
+    std::vector<Buffer> inputs;
+    for (const ValueId value : node.inputs) inputs.push_back(input(value));
+    for (const ValueId value : node.outputs) add_output(value);
+    result_.kernel.loops =
+        std::make_shared<const Stmt>(node.op->loops(inputs, result_.kernel.outputs));
+    operators_ = {node.op->name()};
+  }
+
+  void write_stage(const Group& group, const Shape& shape) {
     Stage stage{make_axes(shape)};
     const Indices at = to_indices(stage.axes);
     for (const Node* node : group.nodes) {
@@ -45,16 +70,9 @@ class KernelBuilder {
     }
     for (const ValueId value : group.stored)
       stage.writes.push_back({add_output(value), at, computed_.at(value)});
-
-    result_.name = first.origin;
-    result_.description = fmt::format("{} {}", fmt::join(operators_, "+"), sizes_text(shape));
-    if (const auto reduction = reduction_of(stage.writes))
-      result_.description += " over " + sizes_text(extents_of(reduction->axes));
     result_.kernel.stages = {std::move(stage)};
-    return std::move(result_);
   }
 
- private:
   Exprs compute(const Node& node, const Indices& at) {
     std::vector<Operand> operands;
     for (const ValueId input : node.inputs)

@@ -20,6 +20,7 @@ struct FusedKernel {
   Kernel kernel;
   std::vector<ValuePlace> inputs;
   std::vector<ValuePlace> outputs;
+  const Node* control = nullptr;  // If set, this is no kernel, and the rest is empty.
 };
 
 // Writes each group as one kernel, by composing the tensor expressions of its nodes.

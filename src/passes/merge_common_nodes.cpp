@@ -23,7 +23,7 @@ Graph merge_common_nodes(const Graph& graph) {
   std::unordered_map<std::string, Value> seen;
   return transform(
       graph, [&](const Node& node, const Values& inputs, Graph& result) -> std::optional<Value> {
-        if (node.outputs.size() != 1 || !node.op->subgraphs().empty()) return std::nullopt;
+        if (node.outputs.size() != 1 || node.op->pattern() == Pattern::control) return std::nullopt;
         std::string key = node.op->name() + "(" + node.op->attributes() + ")";
         for (const Value& input : inputs) key += " " + key_of(input);
         if (const auto found = seen.find(key); found != seen.end()) return found->second;

@@ -6,15 +6,16 @@
 #include "passes/choose_layouts.h"
 #include "passes/fold_constants.h"
 #include "passes/fold_scales.h"
-#include "passes/fuse.h"
-#include "passes/make_kernels.h"
 #include "passes/merge_common_nodes.h"
-#include "passes/plan_memory.h"
+#include "passes/sequence.h"
 #include "passes/simplify.h"
+#include "passes/widen_halves.h"
 
 namespace burnish {
 
-Plan plan_model(Graph graph, const Target& target, const PassObserver& observer) {
+namespace {
+
+PlacedGraph prepare(Graph graph, const Target& target, const PassObserver& observer) {
   const auto check = [&](std::string_view pass, const Graph& result) {
     try {
       verify(result);
@@ -31,6 +32,8 @@ Plan plan_model(Graph graph, const Target& target, const PassObserver& observer)
   };
 
   check("import", graph);
+  // Before folding, which then makes float32 weights.
+  run("widen-halves", widen_halves);
   run("fold-constants", fold_constants);
   run("simplify", simplify);
   // After folding, which turns the arithmetic of a batch norm's statistics into two constants.
@@ -39,10 +42,18 @@ Plan plan_model(Graph graph, const Target& target, const PassObserver& observer)
   run("merge-common-nodes", merge_common_nodes);
 
   // Nothing simplifies after this, since the copies that it adds must stay.
-  const PlacedGraph placed = choose_layouts(std::move(graph), target);
+  PlacedGraph placed = choose_layouts(std::move(graph), target);
   check("choose-layouts", placed.graph);
+  return placed;
+}
 
-  Plan plan = plan_memory(placed, make_kernels(placed, fuse(placed)));
+}  // namespace
+
+Plan plan_model(Graph graph, const Target& target, const PassObserver& observer) {
+  // The passes see a branch or a loop as one node. Its graphs go through them when their turn
+  // comes.
+  Plan plan = sequence(std::move(graph),
+                       [&](Graph next) { return prepare(std::move(next), target, observer); });
   if (observer) observer("kernels", to_string(plan));
   return plan;
 }

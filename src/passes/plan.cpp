@@ -14,16 +14,16 @@ std::string show(const Address& address) {
 }  // namespace
 
 std::string to_string(const Plan& plan) {
-  std::string text = fmt::format("arena of {} bytes\n", to_string(plan.arena.span_bytes()));
+  std::string text = to_string(plan.host);
   for (const PlannedKernel& planned : plan.kernels) {
     std::vector<std::string> reads, writes;
     for (const auto& input : planned.inputs)
       reads.push_back(std::holds_alternative<Tensor>(input) ? "a constant"
                                                             : show(std::get<Address>(input)));
     for (const Address& output : planned.outputs) writes.push_back(show(output));
-    text +=
-        fmt::format("\n# {:?}: {}\n# reads {}; writes {}\n{}", planned.name, planned.description,
-                    fmt::join(reads, ", "), fmt::join(writes, ", "), to_string(planned.kernel));
+    text += fmt::format("\n# kernel {}, {:?}: {}\n# reads {}; writes {}\n{}",
+                        &planned - plan.kernels.data(), planned.name, planned.description,
+                        fmt::join(reads, ", "), fmt::join(writes, ", "), to_string(planned.kernel));
   }
   return text;
 }

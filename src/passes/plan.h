@@ -1,8 +1,8 @@
-// A model as a sequence of kernels, with a place for everything that they read and write.
+// A model as kernels, a host program that calls them, and a place for all that they read and write.
 #pragma once
 
-#include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "ir/kernel.h"
@@ -20,15 +20,9 @@ struct PlannedKernel {
   std::vector<Address> outputs;
 };
 
-// The fields mean what they do in a Program.
 struct Plan {
-  std::vector<Var> symbols;
-  std::vector<Requirement> requirements;
-  std::vector<Buffer> inputs;
-  std::vector<Buffer> outputs;
-  Buffer arena;
-  std::vector<std::pair<Var, Index>> offsets;
-  std::vector<PlannedKernel> kernels;
+  HostProgram host;
+  std::vector<PlannedKernel> kernels;  // The host program's steps.
 };
 
 std::string to_string(const Plan& plan);

@@ -1,11 +1,20 @@
 #pragma once
 
-#include "passes/make_kernels.h"
-#include "passes/plan.h"
+#include <vector>
+
+#include "ir/program.h"
 
 namespace burnish {
 
-// Gives every stored value a place in one arena. Values that are never alive together share memory.
-Plan plan_memory(const PlacedGraph& placed, const std::vector<FusedKernel>& kernels);
+// A buffer of bytes, and the first and last moments at which it matters.
+struct Lifetime {
+  Buffer buffer;
+  size_t first;
+  size_t last;
+};
+
+// Gives the host program its regions. Those that are never alive together share memory. `lifetimes`
+// are in order of birth.
+void plan_memory(const std::vector<Lifetime>& lifetimes, HostProgram& host);
 
 }  // namespace burnish

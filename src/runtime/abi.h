@@ -25,12 +25,29 @@ struct Barrier {
   void (*wait)(Barrier* self, int64_t thread, int64_t step);
 };
 
+// The step of a meeting that belongs to no kernel.
+inline constexpr int64_t no_step = -1;
+
+// What a module asks of its caller when sizes or checks depend on the data. Only thread 0 calls
+// these.
+struct Caller {
+  // Module::slot_count addresses.
+  void** slots;
+  // Points the slot at this many aligned bytes, in any state. Null there ends the run.
+  void (*reserve)(Caller* self, int64_t slot, int64_t bytes);
+  // Hands over an output that `resolve` could not size. The elements last until the next run.
+  void (*deliver)(Caller* self, int64_t output, const void* elements, const int64_t* shape);
+  // Ends the run: one of Module::requirements is broken.
+  void (*refuse)(Caller* self, int64_t requirement);
+};
+
 // The positions in an entry point's `args`.
 enum Arg : uint8_t {
   weights_arg,       // Module::weights, or a copy of them.
   arena_arg,         // Sizes::arena_bytes, in any state.
   scratch_arg,       // Sizes::scratch_bytes for each thread, in any state.
   symbols_arg,       // An int64_t for each of Module::symbols.
+  caller_arg,        // A Caller.
   first_tensor_arg,  // The inputs and then the outputs: dense, row-major and not overlapping.
 };
 
@@ -42,7 +59,9 @@ enum Size : uint8_t {
   broken_requirement,  // -1, or the first of Module::requirements that the symbols break.
   arena_bytes,
   scratch_bytes,  // A multiple of the alignment.
-  first_dim,      // Every dimension of the first output, then of the second, and so on.
+  // Every dimension of the first output, then of the second, and so on. An output with one of -1 is
+  // delivered, and its place in `args` is not used.
+  first_dim,
 };
 
 using Resolve = void (*)(const int64_t* symbols, int64_t* sizes);
@@ -56,13 +75,13 @@ struct Tensor {
   const int64_t* shape;
 };
 
-// A dimension that the inputs give at run time, from 1 to `largest_symbol`.
+// A dimension that the inputs give at run time, within the limits.
 struct Symbol {
   const char* name;
   int64_t typical;  // The size that the schedules were chosen for.
+  int64_t least;
+  int64_t most;
 };
-
-inline constexpr int64_t largest_symbol = int64_t{1} << 24;
 
 // One call of a kernel.
 struct Step {
@@ -91,6 +110,8 @@ struct Module {
   const char* const* requirements;  // What is wrong when each is broken.
   int64_t step_count;
   const Step* steps;
+  int64_t slot_count;
+  const char* params_hash;  // Null, unless the weights are in the file that params.h describes.
 };
 
 }  // namespace burnish::abi

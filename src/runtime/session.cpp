@@ -44,8 +44,10 @@ std::vector<int64_t> bind_symbols(const abi::Module& module,
       const int64_t size = inputs[i]->shape()[axis];
       const std::string claim =
           fmt::format("its dimension {} is {}", quote(module.symbols[symbol].name), size);
-      if (size < 1 || size > abi::largest_symbol)
-        throw input_error(input.name, claim, fmt::format("give from 1 to {}", abi::largest_symbol));
+      const abi::Symbol& limits = module.symbols[symbol];
+      if (size < limits.least || size > limits.most)
+        throw input_error(input.name, claim,
+                          fmt::format("give from {} to {}", limits.least, limits.most));
       if (bound_by[symbol] != nullptr && sizes[symbol] != size)
         throw input_error(input.name,
                           fmt::format("{}, but input {} makes it {}", claim,
@@ -83,7 +85,7 @@ struct ClockBarrier : abi::Barrier {
   static void meet(abi::Barrier* base, int64_t thread, int64_t step) {
     auto& self = *static_cast<ClockBarrier*>(base);
     self.inner->wait(self.inner, thread, step);
-    if (thread != 0) return;
+    if (thread != 0 || step == abi::no_step) return;
     const Clock::time_point now = Clock::now();
     self.steps_ms[step] += std::chrono::duration<double, std::milli>(now - self.last).count();
     self.last = now;
@@ -100,7 +102,9 @@ Session::Session(const abi::Module& module, ThreadPool& pool)
     : module_(module),
       pool_(pool),
       inputs_(module.input_count),
+      slots_(module, outputs_),
       args_(abi::first_tensor_arg + module.input_count + module.output_count) {
+  args_[abi::caller_arg] = static_cast<abi::Caller*>(&slots_);
   set_weights(module.weights);
 }
 
@@ -161,7 +165,9 @@ void Session::prepare() {
   auto dims = sizes.begin() + abi::first_dim;
   auto arg = args_.end() - module_.output_count;
   for (const abi::Tensor& output : outputs_of(module_)) {
-    outputs_.emplace_back(static_cast<DType>(output.dtype), std::vector(dims, dims + output.rank));
+    std::vector shape(dims, dims + output.rank);
+    std::ranges::replace(shape, -1, 0);  // Until the run delivers it.
+    outputs_.emplace_back(static_cast<DType>(output.dtype), std::move(shape));
     *arg++ = outputs_.back().bytes().data();
     dims += output.rank;
   }
@@ -171,12 +177,14 @@ void Session::prepare() {
 void Session::run() {
   prepare();
   pool_.run(module_.entry, args_.data(), pool_.barrier());
+  slots_.check_run();
 }
 
 std::vector<double> Session::profile() {
   prepare();
   ClockBarrier clock(pool_.barrier(), module_.step_count);
   pool_.run(module_.entry, args_.data(), &clock);
+  slots_.check_run();
   return std::move(clock.steps_ms);
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/abi.h"
+#include "runtime/slots.h"
 #include "runtime/thread_pool.h"
 #include "support/pages.h"
 #include "support/tensor.h"
@@ -43,6 +44,7 @@ class Session {
   ThreadPool& pool_;
   std::vector<std::optional<Tensor>> inputs_;
   std::vector<Tensor> outputs_;
+  Slots slots_;
   std::vector<int64_t> symbols_;
   Pages workspace_;  // The arena, and then every thread's scratch.
   std::vector<void*> args_;

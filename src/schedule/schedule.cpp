@@ -23,6 +23,12 @@ ScheduledLoops apply_reference(const Kernel& kernel, const Knobs& /*knobs*/,
   return {nest.lower()};
 }
 
+ScheduledLoops apply_as_written(const Kernel& kernel, const Knobs& /*knobs*/,
+                                const Target& /*target*/) {
+  return {*kernel.loops};
+}
+
+constexpr Family as_written{"as-written", 1, nullptr, apply_as_written};
 constexpr Family reference{"reference", 1, nullptr, apply_reference};
 
 constexpr std::array cpu_families{
@@ -32,7 +38,8 @@ constexpr std::array cpu_families{
     Family{"reduction", 1, cpu::list_reductions, cpu::apply_reduction},
     Family{"elementwise", 1, cpu::list_elementwise, cpu::apply_elementwise}};
 
-const Family& family_of(const Schedule& schedule) {
+const Family& family_of(const Kernel& kernel, const Schedule& schedule) {
+  if (kernel.loops) return as_written;
   if (schedule.family == reference.name) return reference;
   const auto* found = std::ranges::find(cpu_families, schedule.family, &Family::name);
   ensure(found != cpu_families.end() && found->version == schedule.version,
@@ -57,6 +64,7 @@ std::string to_string(const Schedule& schedule) {
 Schedule reference_schedule() { return {std::string(reference.name), reference.version}; }
 
 std::vector<Candidate> list_schedules(const Kernel& kernel, const Target& target) {
+  if (kernel.loops) return {{{std::string(as_written.name), as_written.version}, 0}};
   ensure(kernel.stages.size() == 1, "a family starts from one stage");
   std::vector<Candidate> candidates;
   for (const Family& family : cpu_families)
@@ -70,7 +78,7 @@ std::vector<Candidate> list_schedules(const Kernel& kernel, const Target& target
 
 ScheduledKernel apply_schedule(const Kernel& kernel, const Schedule& schedule,
                                const Target& target) {
-  const Family& family = family_of(schedule);
+  const Family& family = family_of(kernel, schedule);
   ScheduledLoops loops = family.apply(kernel, schedule.knobs, target);
   // Halos and elements are different places, so nothing waits between them.
   std::vector<Stmt> steps{loops.body};
@@ -80,13 +88,14 @@ ScheduledKernel apply_schedule(const Kernel& kernel, const Schedule& schedule,
       steps.push_back(fill({.stages = {halo}}, {}, target).body);
   steps.emplace_back(StmtNode{Barrier{}});
 
-  Function function{
-      .name = schedule.family, .symbols = symbols_of(kernel), .body = make_block(steps)};
+  Function function{.name = kernel.loops ? "loops" : schedule.family,
+                    .symbols = symbols_of(kernel),
+                    .body = make_block(steps)};
   std::set<Buffer> reads;
   collect_reads(function.body, reads);
   for (const Packing& packing : loops.packings) function.buffers.push_back(packing.packed);
   for (const Parameter& input : kernel.inputs)
-    if (reads.contains(input.buffer)) function.buffers.push_back(input.buffer);
+    if (kernel.loops || reads.contains(input.buffer)) function.buffers.push_back(input.buffer);
   function.buffers.insert(function.buffers.end(), kernel.outputs.begin(), kernel.outputs.end());
   return {std::move(function), std::move(loops.packings)};
 }

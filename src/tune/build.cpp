@@ -49,8 +49,7 @@ class WeightCache {
 // The kernel alone, with its own constants. Its other buffers keep their layouts, gaps included,
 // and each lies in a flat input or output.
 Plan isolate(const PlannedKernel& planned) {
-  Plan plan{.symbols = symbols_of(planned.kernel),
-            .arena = Buffer("arena", DType::u8, {0}),
+  Plan plan{.host = {.symbols = symbols_of(planned.kernel), .body = {{host::Run{0}}}},
             .kernels = {planned}};
   const auto place = [](const Buffer& buffer, std::vector<Buffer>& ports, const char* stem) {
     ports.emplace_back(fmt::format("{}_{}", stem, ports.size()), buffer.dtype(),
@@ -60,9 +59,9 @@ Plan isolate(const PlannedKernel& planned) {
   PlannedKernel& alone = plan.kernels.front();
   for (size_t i = 0; i < alone.inputs.size(); ++i)
     if (std::holds_alternative<Address>(alone.inputs[i]))
-      alone.inputs[i] = place(alone.kernel.inputs[i].buffer, plan.inputs, "input");
+      alone.inputs[i] = place(alone.kernel.inputs[i].buffer, plan.host.inputs, "input");
   for (size_t i = 0; i < alone.outputs.size(); ++i)
-    alone.outputs[i] = place(alone.kernel.outputs[i], plan.outputs, "output");
+    alone.outputs[i] = place(alone.kernel.outputs[i], plan.host.outputs, "output");
   return plan;
 }
 
@@ -139,7 +138,7 @@ class Workshop {
     const Blob library = Blob::of(MappedFile(file).bytes());
 
     std::vector<Blob> inputs;
-    for (const Buffer& port : plan.inputs)
+    for (const Buffer& port : plan.host.inputs)
       inputs.push_back(random_input(task.key + " " + port.name(), port, seed_ + inputs.size()));
     std::vector<Job> jobs;
     jobs.reserve(modules.size());

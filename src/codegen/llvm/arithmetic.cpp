@@ -112,6 +112,9 @@ Value on_integers(const Builder& b, Fn fn, DType type, const Values& arguments) 
 }  // namespace
 
 Value emit_constant(const Module& module, DType type, Scalar value) {
+  if (is_half(type))
+    return emit_constant(module, DType::u16,
+                         bitcast(DType::u16, constant(type, value)).as<Constant>()->value);
   if (is_float(type)) return LLVMConstReal(module.type_of(type), value.real);
   return LLVMConstInt(module.type_of(type), value.integer,
                       static_cast<LLVMBool>(is_signed_integer(type)));
@@ -128,6 +131,7 @@ Value emit_apply(const Builder& builder, const Apply& apply, DType type, Values 
       return LLVMBuildBitCast(builder, arguments[0], widen(builder.module().type_of(type), lanes),
                               "");
     default:
+      ensure(!is_half(from), "half-precision arithmetic has been widened");
       return is_float(from) ? on_reals(builder, apply, arguments)
                             : on_integers(builder, apply.fn, from, arguments);
   }

@@ -54,6 +54,25 @@ Value Builder::branch(Value condition, const std::function<Value()>& then,
   return merged;
 }
 
+void Builder::run_if(Value condition, const std::function<void()>& then,
+                     const std::function<void()>& otherwise) const {
+  const auto without_value = [](const std::function<void()>& emit) {
+    return [&emit]() -> Value {
+      if (emit) emit();
+      return nullptr;
+    };
+  };
+  branch(condition, without_value(then), without_value(otherwise));
+}
+
+void Builder::call(Value callee, Values arguments) const {
+  std::vector<Type> types;
+  for (Value argument : arguments) types.push_back(LLVMTypeOf(argument));
+  Type type =
+      LLVMFunctionType(LLVMVoidTypeInContext(module_.context()), types.data(), types.size(), 0);
+  LLVMBuildCall2(*this, type, callee, arguments.data(), arguments.size(), "");
+}
+
 Value Builder::intrinsic(std::string_view name, std::vector<Type> overloads,
                          Values arguments) const {
   const unsigned id = LLVMLookupIntrinsicID(name.data(), name.size());

@@ -26,6 +26,11 @@ class Builder {
   Value branch(Value condition, const std::function<Value()>& then,
                const std::function<Value()>& otherwise) const;
 
+  void run_if(Value condition, const std::function<void()>& then,
+              const std::function<void()>& otherwise = nullptr) const;
+
+  // Of a function that returns nothing.
+  void call(Value callee, Values arguments) const;
   Value intrinsic(std::string_view name, std::vector<Type> overloads, Values arguments) const;
 
   // A scalar in every lane. A vector stays as it is, and so does anything if `lanes` is 0.

@@ -40,8 +40,7 @@ Value ExpressionEmitter::emit_new(const Expr& x) {
       [&](const Reduced&) -> Value { throw InternalError("reductions have become loops"); },
       [&](const Apply& apply) {
         if (apply.fn == Fn::guard) return emit_guard(apply);
-        if (const std::optional<Expr> expanded = expand_transcendental(apply))
-          return emit(*expanded);
+        if (const std::optional<Expr> expanded = expand(apply, x.dtype())) return emit(*expanded);
         Values arguments;
         for (const Expr& argument : apply.arguments) arguments.push_back(emit(argument));
         return emit_apply(builder_, apply, x.dtype(), arguments);
@@ -65,14 +64,16 @@ Value ExpressionEmitter::emit_guard(const Apply& guard) {
   return emit_apply(builder_, {Fn::select, guard.arguments}, type, {condition, then, otherwise});
 }
 
+Value ExpressionEmitter::emit_position(const Expr& position, const Var& axis) {
+  Value value = emit(position);
+  for (const auto& [name, bound] : {std::pair{"llvm.smin", axis.extent() - 1}, {"llvm.smax", 0}})
+    value = builder_.intrinsic(name, {LLVMTypeOf(value)},
+                               {value, builder_.splat(scopes_.index(bound), lanes_of(value))});
+  return value;
+}
+
 Value ExpressionEmitter::emit_lookup(const Lookup& lookup) {
-  Value position = emit(lookup.position);
-  for (const auto& [name, bound] :
-       {std::pair{"llvm.smin", lookup.var.extent() - 1}, {"llvm.smax", 0}})
-    position =
-        builder_.intrinsic(name, {LLVMTypeOf(position)},
-                           {position, builder_.splat(scopes_.index(bound), lanes_of(position))});
-  scopes_.enter(lookup.var, position);
+  scopes_.enter(lookup.var, emit_position(lookup.position, lookup.var));
   Value value = ExpressionEmitter(*this).emit(lookup.body);
   scopes_.leave();
   return value;

@@ -14,6 +14,8 @@ class ExpressionEmitter {
 
   Value emit(const Expr& x);
   void emit(const Store& store);
+  // Clamped to the axis.
+  Value emit_position(const Expr& position, const Var& axis);
 
  private:
   Value emit_new(const Expr& x);

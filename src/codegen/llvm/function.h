@@ -1,7 +1,8 @@
-// The code for the statements of one function.
+// The code for one kernel.
 #pragma once
 
-#include "codegen/llvm/memory.h"
+#include "codegen/llvm/builder.h"
+#include "ir/stmt.h"
 
 namespace burnish::llvm {
 
@@ -14,40 +15,8 @@ struct Thread {
   Value step = nullptr;
 };
 
-class FunctionEmitter {
- public:
-  // `callees` are the functions that a Call may name.
-  FunctionEmitter(const Module& module, Value function, Values callees = {});
-
-  const Builder& builder() const { return builder_; }
-  Scopes& scopes() { return scopes_; }
-  MemoryEmitter& memory() { return memory_; }
-
-  // Emits the whole body, and the return.
-  void finish(const Stmt& body, const Thread& thread = {});
-
- private:
-  void emit(const Stmt& stmt);
-  void emit(const Block& block);
-  void emit(const For& loop);
-  void emit(const Store& store, const std::optional<Lanes>& lanes = std::nullopt);
-  void emit(const If& branch);
-  void emit(const Let& let);
-  void emit(const Allocate& allocate);
-  void emit(const Prefetch& prefetch);
-  void emit(const Barrier& barrier);
-  void emit(const Call& call);
-  void emit_range(const For& loop, Value begin, Value end);
-  void emit_vector(const For& loop);
-
-  Builder builder_;
-  Scopes scopes_;
-  MemoryEmitter memory_;
-  Values callees_;
-  Thread thread_;
-  Index scratch_used_bytes_;
-};
-
 Value emit_kernel(const Module& module, const std::string& name, const Function& function);
+
+void emit_barrier(const Builder& builder, const Thread& thread);
 
 }  // namespace burnish::llvm

@@ -8,8 +8,14 @@
 
 namespace burnish::llvm {
 
-// `weights` is the file to embed, if any. The main module is the one that a runtime finds unnamed.
-void emit_program(Module& module, const Program& program, const std::optional<Path>& weights,
+// With neither, whoever runs the module passes its weights in.
+struct WeightsPlace {
+  std::optional<Path> file_to_embed;
+  std::optional<std::string> params_hash;
+};
+
+// The main module is the one that a runtime finds unnamed.
+void emit_program(Module& module, const Program& program, const WeightsPlace& weights,
                   bool is_main);
 
 }  // namespace burnish::llvm

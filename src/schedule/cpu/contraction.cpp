@@ -289,7 +289,9 @@ ScheduledLoops apply_contraction(const Kernel& kernel, const Knobs& knobs, const
     terms.push_back(channels.inner);
     depth = divide_up(depth, unit);
   }
-  if (setting.depth < form.depth[0].extent().typical()) {
+  // With no terms there would be no pass, and so no last one to write the results.
+  if (setting.depth < form.depth[0].extent().typical() &&
+      always_at_most(1, form.depth[0].extent())) {
     const Split passes = nest.split(terms[0], depth);
     pass = passes.outer;
     terms[0] = passes.inner;
