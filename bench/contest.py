@@ -7,6 +7,7 @@ import statistics
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -34,10 +35,11 @@ class Settings:
 
 @dataclass
 class Result:
-    """The dictionaries go by engine: a peer, UNTUNED or TUNED."""
+    """The dictionaries go by engine: a peer, or a library such as UNTUNED and TUNED."""
 
     model: str
     threads: int
+    sizes: peer.Sizes = field(default_factory=dict)
     flops: int = 0
     tuning_seconds: float | None = None  # None if no tuning was done in this run.
     compiles: dict[str, Usage] = field(default_factory=dict)
@@ -62,59 +64,79 @@ def compile_model(model: object, library: Path, *flags: object, cpus: int | None
     return measure([BURNISH, "compile", model, "--output", library, "--json", *flags], cpus)
 
 
+def shape_flags(inputs: peer.Arrays) -> list[object]:
+    shapes = (f"{name}:{list(array.shape)}" for name, array in inputs.items())
+    return ["--input-shapes", " ".join(shapes)]
+
+
 def hold(name: str, threads: int, settings: Settings, scratch: Path) -> Result:
-    result = Result(name, threads)
-    model = models.onnx_file(name)
-    tasks = json.loads(measure([BURNISH, "inspect", model, "--json"]).output)["tasks"]
+    result = Result(name, threads, models.SIZES)
+    model, inputs = models.onnx_file(name), models.inputs(name, result.sizes)
+    common = ["--threads", threads, *shape_flags(inputs)]
+    tasks = json.loads(measure([BURNISH, "inspect", model, "--json", *common]).output)["tasks"]
     result.flops = sum(task["flops"] * task["uses"] for task in tasks)
 
-    flags: dict[str, list[object]] = {UNTUNED: []}
+    flags = {UNTUNED: common}
     if settings.tuning_seconds is not None:
-        flags[TUNED] = ["--tuning-records", _tune(model, settings, result)]
-    for variant, extra in flags.items():
-        library = scratch / f"{variant}.so"
-        result.compiles[variant] = compile_model(model, library, "--threads", threads, *extra)
+        records, result.tuning_seconds = tune(model, common, f"{name}-{threads}-threads", settings)
+        flags[TUNED] = [*common, "--tuning-records", records]
+    for variant, chosen in flags.items():
+        result.compiles[variant] = compile_model(model, scratch / f"{variant}.so", *chosen)
+    race([*settings.peers, *flags], model, inputs, result, settings, scratch)
+    return result
 
-    image = np.random.default_rng(0).standard_normal(models.input_shape(name), np.float32)
-    np.savez(scratch / "inputs.npz", allow_pickle=False, **{models.INPUT_NAME: image})
-    estimate_ms, _ = _time(ORACLE, model, threads, 1, scratch)
+
+def race(
+    engines: list[str],
+    model: Path,
+    inputs: peer.Arrays,
+    result: Result,
+    settings: Settings,
+    scratch: Path,
+) -> None:
+    """Times and checks each engine: a peer, or else the library of that name in `scratch`."""
+    arrays: dict[str, Any] = inputs
+    np.savez(scratch / "inputs.npz", **arrays)
+    estimate_ms, _ = _time(ORACLE, model, result, 1, scratch)
     expected = dict(np.load(scratch / "outputs.npz"))
     calls = min(max(round(1e3 * settings.round_seconds / estimate_ms), FEWEST_CALLS), MOST_CALLS)
 
-    engines = [*settings.peers, *flags]
     for _ in range(settings.rounds):
         for engine in engines:
-            ms, peak_bytes = _time(engine, model, threads, calls, scratch)
+            ms, peak_bytes = _time(engine, model, result, calls, scratch)
             result.rounds_ms.setdefault(engine, []).append(ms)
             result.peak_bytes[engine] = max(result.peak_bytes.get(engine, 0), peak_bytes)
             with np.load(scratch / "outputs.npz") as actual:
                 for key, reference in expected.items():
                     if fault := mismatch(actual[key], reference):
                         result.faults[engine] = fault
-        engines.reverse()  # So that a machine that drifts favours no one.
-    return result
+        engines = engines[::-1]  # So that a machine that drifts favours no one.
 
 
-def _tune(model: Path, settings: Settings, result: Result) -> Path:
-    records = FOLDER / f"{result.model}-{result.threads}-threads.json"
+def tune(
+    model: Path, flags: list[object], log_name: str, settings: Settings
+) -> tuple[Path, float | None]:
+    """The records, and the seconds that they took, unless they were there already."""
+    records = FOLDER / f"{log_name}.json"
     if settings.reuse_records and records.exists():
-        return records
+        return records, None
     # `tune` would resume a log that exists, and an interrupted one must not pass for finished.
     partial = records.with_suffix(".partial")
     partial.unlink(missing_ok=True)
-    flags = ["--threads", result.threads, "--time-budget", settings.tuning_seconds]
-    result.tuning_seconds = measure([BURNISH, "tune", model, "--output", partial, *flags]).seconds
-    return partial.replace(records)
+    budget = ["--time-budget", settings.tuning_seconds]
+    usage = measure([BURNISH, "tune", model, "--output", partial, *flags, *budget])
+    return partial.replace(records), usage.seconds
 
 
-def _time(engine: str, model: Path, threads: int, calls: int, scratch: Path) -> tuple[float, int]:
+def _time(engine: str, model: Path, result: Result, calls: int, scratch: Path) -> tuple[float, int]:
     """The median of the calls, and the peak memory, of a fresh process: an idle pool would spin."""
     inputs, outputs = scratch / "inputs.npz", scratch / "outputs.npz"
     outputs.unlink(missing_ok=True)
     if engine in peer.ENGINES:
-        command = [sys.executable, peer.__file__, engine, model, threads, calls, inputs, outputs]
+        command = [sys.executable, peer.__file__, engine, model, json.dumps(result.sizes)]
+        command += [result.threads, calls, inputs, outputs]
     else:
         command = [BURNISH, "run", scratch / f"{engine}.so", "--print-time", "--json"]
-        command += ["--threads", threads, "--repeat", calls, "-i", inputs, "-o", outputs]
+        command += ["--threads", result.threads, "--repeat", calls, "-i", inputs, "-o", outputs]
     usage = measure(command)
     return json.loads(usage.output)["median_ms"], usage.peak_bytes

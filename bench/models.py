@@ -10,6 +10,10 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from bench import transformer_models
+
 if TYPE_CHECKING:
     import torch
 
@@ -26,6 +30,10 @@ CONVOLUTIONAL = (
     "mobilenet_v2",
     "efficientnet_b0",
 )
+TRANSFORMER = ("bert", "minilm", "vit", "gpt2")
+SUITES = {"convolutional": CONVOLUTIONAL, "transformer": TRANSFORMER}
+# What the transformers' dynamic dimensions are fixed at.
+SIZES = {"batch": 1, "seq": 128}
 # timm's name for a ResNet-50 that was trained on ImageNet.
 PRETRAINED = "resnet50.a1_in1k"
 INPUT_NAME = "data"
@@ -34,6 +42,12 @@ INPUT_NAME = "data"
 def input_shape(name: str) -> tuple[int, int, int, int]:
     size = 299 if name == "inception_v3" else 224
     return (1, 3, size, size)
+
+
+def inputs(name: str, sizes: dict[str, int]) -> transformer_models.Arrays:
+    if name in transformer_models.EXPORTS:
+        return transformer_models.find(name).inputs(**sizes)
+    return {INPUT_NAME: np.random.default_rng(0).standard_normal(input_shape(name), np.float32)}
 
 
 def onnx_file(name: str) -> Path:
@@ -85,28 +99,32 @@ def _random_network(name: str) -> "torch.nn.Module":
     return module
 
 
-def _export(name: str) -> None:
+def _export_network(name: str, path: Path) -> None:
     import torch
 
-    module = network(name)
+    torch.onnx.export(
+        network(name),
+        (torch.zeros(input_shape(name)),),
+        path,
+        input_names=[INPUT_NAME],
+        output_names=["logits"],
+        external_data=False,
+        verbose=False,
+    )
+
+
+def _export(name: str) -> None:
+    export = transformer_models.export if name in transformer_models.EXPORTS else _export_network
     FOLDER.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=FOLDER) as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The exporter's remarks on PyTorch's own code.
         partial = Path(folder) / f"{name}.onnx"
-        torch.onnx.export(
-            module,
-            (torch.zeros(input_shape(name)),),
-            partial,
-            input_names=[INPUT_NAME],
-            output_names=["logits"],
-            external_data=False,
-            verbose=False,
-        )
+        export(name, partial)
         partial.replace(FOLDER / partial.name)
 
 
 def main(names: list[str]) -> None:
-    known = (*CONVOLUTIONAL, PRETRAINED)
+    known = (*CONVOLUTIONAL, PRETRAINED, *transformer_models.EXPORTS)
     for name in names or known:
         if name not in known:
             sys.exit(f"there is no model {name!r}; choose from {', '.join(known)}")

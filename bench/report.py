@@ -1,18 +1,25 @@
 """The results as Markdown, and whether they meet the project's targets."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from statistics import geometric_mean
 
 from bench import models
 from bench.contest import ORACLE, TUNED, UNTUNED, Result
+from bench.lengths import DYNAMIC, FIXED
 from bench.usage import Usage
 
 TITLES = {"onnxruntime": "ONNX Runtime", "openvino": "OpenVINO"}
 MIB = 1 << 20
 
 # Against ONNX Runtime.
-TUNED_MEAN, TUNED_WORST, UNTUNED_MEAN = 1.0, 0.85, 0.85
+LEAST_RATIOS = {
+    "convolutional": {(TUNED, "mean"): 1.0, (TUNED, "worst"): 0.85, (UNTUNED, "mean"): 0.85},
+    "transformer": {(TUNED, "mean"): 1.0, (UNTUNED, "mean"): 1.0},
+}
+SUMMARIES: dict[str, Callable[[list[float]], float]] = {"mean": geometric_mean, "worst": min}
+DYNAMIC_COST = 1.15
+NODE_COST_GROWTH = 1.25  # Linear growth would give 1 at most; the rest allows for noise.
 # Of this network, untuned.
 BUDGETED_MODEL, COMPILE_CPUS = "resnet50", 2
 COMPILE_SECONDS, COMPILE_MIB, MIB_BEYOND_WEIGHTS = 10, 1024, 40
@@ -68,40 +75,78 @@ def faults(results: Iterable[Result]) -> list[str]:
     ]
 
 
-def targets_table(by_threads: dict[int, list[Result]], budgeted_compile: Usage | None) -> str:
+def lengths_table(results: list[Result]) -> str:
+    header = ["tokens", "fixed, ms", "dynamic, ms", "dynamic over fixed"]
+    rows = [
+        [
+            str(result.sizes["seq"]),
+            *(f"{result.ms(engine):.2f}" for engine in (FIXED, DYNAMIC)),
+            f"{result.ratio(FIXED, DYNAMIC):.2f}x",
+        ]
+        for result in results
+    ]
+    return _table(header, rows)
+
+
+def growth_table(by_nodes: dict[int, Result]) -> str:
+    header = ["nodes", "compiling, s", "a node, ms", "compiling, MiB"]
     rows = []
+    for nodes, result in by_nodes.items():
+        _, seconds, peak_bytes = result.compiles[UNTUNED]
+        cells = [f"{seconds:.1f}", f"{1e3 * seconds / nodes:.2f}", f"{peak_bytes / MIB:.0f}"]
+        rows.append([f"{nodes:,}", *cells])
+    return _table(header, rows)
 
-    def at_least(what: str, least: float, ratio: float, whole: bool) -> None:
-        verdict = _verdict(ratio >= least) + ("" if whole else ", on part of the suite")
-        rows.append([what, f"at least {least:.2f}x", f"{ratio:.3f}x", verdict])
 
-    def under(what: str, limit: float, value: float, unit: str) -> None:
-        cells = [f"under {limit} {unit}", f"{value:.1f} {unit}", _verdict(value < limit)]
-        rows.append([f"{BUDGETED_MODEL}, {what}", *cells])
+class Targets:
+    """Collects a verdict on each figure that has a target."""
 
-    for threads, results in by_threads.items():
-        whole = {result.model for result in results} == set(models.CONVOLUTIONAL)
-        where = f"vs {TITLES[ORACLE]}, {threads_text(threads)}"
-        if TUNED in results[0].compiles:
-            ratios = [result.ratio(TUNED, ORACLE) for result in results]
-            at_least(f"tuned {where}: mean", TUNED_MEAN, geometric_mean(ratios), whole)
-            at_least(f"tuned {where}: worst", TUNED_WORST, min(ratios), whole)
-        mean = geometric_mean(result.ratio(UNTUNED, ORACLE) for result in results)
-        at_least(f"untuned {where}: mean", UNTUNED_MEAN, mean, whole)
+    def __init__(self) -> None:
+        self.rows: list[list[str]] = []
 
-    if budgeted_compile:
-        what = f"compiling on {COMPILE_CPUS} CPUs"
-        under(what, COMPILE_SECONDS, budgeted_compile.seconds, "s")
-        under(what, COMPILE_MIB, budgeted_compile.peak_bytes / MIB, "MiB")
+    def speed(self, suite: str, results: list[Result]) -> None:
+        """For results at one number of threads."""
+        whole = {result.model for result in results} == set(models.SUITES[suite])
+        where = f"vs {TITLES[ORACLE]}, {threads_text(results[0].threads)}"
+        for (variant, summary), least in LEAST_RATIOS[suite].items():
+            if variant in results[0].compiles:
+                ratio = SUMMARIES[summary]([result.ratio(variant, ORACLE) for result in results])
+                verdict = _verdict(ratio >= least) + ("" if whole else ", on part of the suite")
+                what = f"{suite}, {variant} {where}: {summary}"
+                self.rows.append([what, f"at least {least:.2f}x", f"{ratio:.3f}x", verdict])
+
+    def budgets(self, compiling: Usage, results: list[Result]) -> None:
+        """For BUDGETED_MODEL."""
+        what = f"{BUDGETED_MODEL}, compiling on {COMPILE_CPUS} CPUs"
+        self._under(what, COMPILE_SECONDS, compiling.seconds, "s")
+        self._under(what, COMPILE_MIB, compiling.peak_bytes / MIB, "MiB")
         beyond = max(
             result.peak_bytes[UNTUNED]
             - json.loads(result.compiles[UNTUNED].output)["weights_bytes"]
-            for results in by_threads.values()
             for result in results
-            if result.model == BUDGETED_MODEL
         )
-        under("running, beyond its packed weights", MIB_BEYOND_WEIGHTS, beyond / MIB, "MiB")
-    return _table(["figure", "target", "measured", "verdict"], rows)
+        what = f"{BUDGETED_MODEL}, running, beyond its packed weights"
+        self._under(what, MIB_BEYOND_WEIGHTS, beyond / MIB, "MiB")
+
+    def lengths(self, results: list[Result]) -> None:
+        what = f"dynamic over fixed length, {threads_text(results[0].threads)}: worst"
+        self._at_most(what, DYNAMIC_COST, max(result.ratio(FIXED, DYNAMIC) for result in results))
+
+    def growth(self, by_nodes: dict[int, Result]) -> None:
+        few, many = min(by_nodes), max(by_nodes)
+        each = {n: result.compiles[UNTUNED].seconds / n for n, result in by_nodes.items()}
+        what = f"compiling, a node's time among {many:,} over that among {few:,}"
+        self._at_most(what, NODE_COST_GROWTH, each[many] / each[few])
+
+    def table(self) -> str:
+        return _table(["figure", "target", "measured", "verdict"], self.rows)
+
+    def _under(self, what: str, limit: float, value: float, unit: str) -> None:
+        cells = [f"under {limit} {unit}", f"{value:.1f} {unit}", _verdict(value < limit)]
+        self.rows.append([what, *cells])
+
+    def _at_most(self, what: str, most: float, ratio: float) -> None:
+        self.rows.append([what, f"at most {most:.2f}x", f"{ratio:.3f}x", _verdict(ratio <= most)])
 
 
 def threads_text(threads: int) -> str:

@@ -11,13 +11,6 @@ from bench import models
 pytestmark = pytest.mark.parametrize("trials", [0, 200], ids=["untuned", "tuned"])
 
 
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    yield
-    (tmp_path / "model.so").unlink(missing_ok=True)  # pytest would keep gigabytes of them.
-
-
 def build(name, trials, *flags):
     model = models.onnx_file(name)
     return tuned(model, *flags, trials=trials) if trials else compiled(model, *flags)

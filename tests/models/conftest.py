@@ -1,0 +1,9 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    for file in [*tmp_path.glob("*.so"), *tmp_path.glob("*.onnx")]:
+        file.unlink()  # pytest would keep gigabytes of them.
