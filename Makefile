@@ -6,6 +6,8 @@
 #   make test-models    whole networks against ONNX Runtime and PyTorch (a large download)
 #   make test-nodes     the onnx package's node tests, beside ONNX Runtime
 #   make test-sanitize  `make test` under AddressSanitizer and UndefinedBehaviorSanitizer
+#   make test-graphs    10,000 random graphs against ONNX Runtime
+#   make fuzz           the ONNX and .npz readers under libFuzzer, FUZZ_SECONDS each
 #   make bench          time Burnish against its peers (a large download)
 #   make lint, format   check, or fix, the style of C++ and Python
 #
@@ -13,13 +15,14 @@
 
 PRESET ?= release
 PYTHON ?= python3
+FUZZ_SECONDS ?= 120
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 build_dir := $(if $(filter sanitize,$(PRESET)),build-sanitize,build)
 cpp_files = $(shell find src tests -name '*.cpp' -o -name '*.h' | sort)
 export BURNISH := $(CURDIR)/$(build_dir)/bin/burnish
 
-.PHONY: burnish everything configure demo test test-models test-nodes test-sanitize bench lint format
+.PHONY: burnish everything configure demo test test-models test-nodes test-sanitize test-graphs fuzz bench lint format
 .NOTPARALLEL:
 
 burnish: configure
@@ -43,6 +46,7 @@ demo: burnish
 	@scripts/demo $(build_dir)/bin/burnish $(build_dir)/demo
 
 test: everything .venv-test/installed
+	@scripts/install-packages test
 	ctest --preset $(PRESET) --parallel $(JOBS)
 	.venv-test/bin/python -m pytest tests/python $(ARGS)
 
@@ -57,6 +61,21 @@ test-sanitize: export ASAN_OPTIONS := exitcode=99:handle_segv=0:allocator_may_re
 test-sanitize: export UBSAN_OPTIONS := exitcode=99:print_stacktrace=1
 test-sanitize:
 	$(MAKE) test PRESET=sanitize
+
+test-graphs: burnish .venv-test/installed
+	PYTHONPATH=. .venv-test/bin/python tests/python/test_random_graphs.py \
+	  --keep $(build_dir)/failed-graphs $(ARGS)
+
+# The corpus grows from run to run. An input that fails is left in build-fuzz.
+fuzz: .venv-test/installed
+	@scripts/install-packages build fuzz
+	cmake --preset fuzz --log-level=NOTICE
+	cmake --build --preset fuzz
+	PYTHONPATH=tests/python .venv-test/bin/python tests/fuzz/seeds.py build-fuzz/corpus
+	for reader in npz onnx; do \
+	  build-fuzz/bin/fuzz_$$reader build-fuzz/corpus/$$reader -artifact_prefix=build-fuzz/$$reader- \
+	    -max_total_time=$(FUZZ_SECONDS) -timeout=30 -close_fd_mask=2 $(ARGS) || exit; \
+	done
 
 bench: burnish .venv-bench/installed
 	.venv-bench/bin/python -m bench $(ARGS)
