@@ -4,6 +4,8 @@
 
 #include "cli/commands.h"
 #include "cli/report.h"
+#include "codegen/library.h"
+#include "runtime/params.h"
 #include "support/text.h"
 
 namespace burnish::cli {
@@ -26,6 +28,8 @@ void compile_command(const CompileOptions& options, Format format) {
                               summary.tunable_kernels, summary.recorded_kernels)},
       {"weights", format_bytes(summary.weights_bytes)},
       {"arena", format_bytes(summary.arena_bytes)}};
+  if (summary.weights_bytes > most_embedded_bytes)
+    rows.push_back({"params", params_path(options.output).string()});
   for (const Path& dump : summary.dumps) rows.push_back({"dump", dump.string()});
   fmt::print("Wrote {}\n", printable(options.output.string()));
   print_table("<<", rows);

@@ -9,6 +9,7 @@
 #include "cli/report.h"
 #include "cli/subject.h"
 #include "runtime/library.h"
+#include "runtime/params.h"
 #include "runtime/session.h"
 #include "runtime/timer.h"
 #include "support/cpu.h"
@@ -31,9 +32,18 @@ struct Results {
   std::vector<double> steps_ms;
 };
 
-Library load(const Subject& subject) {
+struct Loaded {
+  explicit Loaded(const Path& path) : library(path) {
+    if (library.module().params_hash) params.emplace(path, library.module());
+  }
+
+  Library library;
+  std::optional<Params> params;
+};
+
+Loaded load(const Subject& subject) {
   const Kind kind = kind_of(subject);
-  if (kind == Kind::library) return Library(subject.name());
+  if (kind == Kind::library) return Loaded(subject.name());
   if (kind == Kind::records)
     throw UserError(
         {.where = printable(subject.name()),
@@ -43,7 +53,7 @@ Library load(const Subject& subject) {
   CompileOptions options = subject.compile;
   options.output = folder.path() / "model.so";
   compile(options);
-  return Library(options.output);
+  return Loaded(options.output);
 }
 
 std::vector<Score> largest(const Tensor& tensor, int64_t count) {
@@ -156,7 +166,7 @@ void run_command(const RunOptions& options, Format format) {
     outputs_file.emplace(*options.outputs);
   }
 
-  const Library library = load(options.subject);
+  const auto [library, params] = load(options.subject);
   const abi::Module& module = library.module();
   release_library_pages();  // Merely starting LLVM touches about 40 MiB, and a run needs none of
                             // it.
@@ -165,9 +175,12 @@ void run_command(const RunOptions& options, Format format) {
   set_inputs(session, module, options.inputs, options.fill_mode);
 
   // Weights stream through the TLB on every run, which is far cheaper on huge pages.
-  const Pages weights = Pages::moved_from_file(
-      {static_cast<const std::byte*>(module.weights), static_cast<size_t>(module.weights_bytes)});
-  session.set_weights(weights.data());
+  // Those of a .params file stay mapped, as they may not fit in memory.
+  const Pages weights = params
+                            ? Pages()
+                            : Pages::moved_from_file({static_cast<const std::byte*>(module.weights),
+                                                      static_cast<size_t>(module.weights_bytes)});
+  session.set_weights(params ? params->weights() : weights.data());
   session.run();
 
   Results results;

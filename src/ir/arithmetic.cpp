@@ -196,7 +196,9 @@ void compute(Fn fn, DType type, DType argument_type, std::span<const Scalar* con
     for (size_t i = 0; i < results.size(); ++i) results[i] = result_at(i);
   };
   const auto each_real = [&](auto real_at) {
-    each([&](size_t i) { return Scalar{.real = narrow(type, real_at(i))}; });
+    each([&](size_t i) { return Scalar{.real = real_at(i)}; });
+    if (type != DType::f64)
+      each([&](size_t i) { return Scalar{.real = narrow(type, results[i].real)}; });
   };
   if (fn == Fn::select || fn == Fn::guard) {
     each([&](size_t i) { return a[i].integer != 0 ? b[i] : c[i]; });
@@ -217,10 +219,12 @@ void compute(Fn fn, DType type, DType argument_type, std::span<const Scalar* con
       return Scalar{
           .integer = wrap(type, on_integers(fn, type, a[i].integer, b[i].integer, c[i].integer))};
     });
-  } else if (fn == Fn::mul) {  // Folding and transforming weights is nearly all these two.
-    each_real([&](size_t i) { return on_reals(Fn::mul, a[i].real, b[i].real, 0); });
+  } else if (fn == Fn::mul) {  // Folding and transforming weights is nearly all these three.
+    each_real([&](size_t i) { return a[i].real * b[i].real; });
+  } else if (fn == Fn::add) {
+    each_real([&](size_t i) { return a[i].real + b[i].real; });
   } else if (fn == Fn::fma) {
-    each_real([&](size_t i) { return on_reals(Fn::fma, a[i].real, b[i].real, c[i].real); });
+    each_real([&](size_t i) { return a[i].real * b[i].real + c[i].real; });
   } else {
     each_real([&](size_t i) { return on_reals(fn, a[i].real, b[i].real, c[i].real); });
   }

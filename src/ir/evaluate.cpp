@@ -1,17 +1,20 @@
-// An interpreter that works on columns. The innermost axes of a stage are taken a few thousand
+// An interpreter that works on columns. The innermost axes of a stage are taken a few hundred
 // points at a time, and each node of an expression is one tight loop over those points, so the cost
 // of walking the expression is spread too thin to matter even for a hundred million weights.
 #include "ir/evaluate.h"
 
 #include <algorithm>
+#include <future>
 
 #include "ir/atom.h"
+#include "support/cpu.h"
 #include "support/half.h"
 
 namespace burnish {
 namespace {
 
-constexpr int64_t most_points = 2048;
+constexpr int64_t most_points = 512;
+constexpr int64_t columns_in_a_deal = 32;
 
 using Column = std::vector<Scalar>;
 
@@ -65,25 +68,38 @@ class Interpreter {
  public:
   explicit Interpreter(const Memory& memory) : memory_(memory) {}
 
-  // The last `inner` axes vary along a column; the others are the same all down it.
-  void run(const Stage& stage, size_t inner) {
+  // The last `inner` axes vary along a column; the others are the same all down it. The columns are
+  // dealt out among `shares` interpreters, of which this is number `share`.
+  void run(const Stage& stage, size_t inner, int64_t share, int64_t shares) {
     const std::span axes(stage.axes);
-    for_each_point(axes.last(inner), uniform_, [&] {
-      for (const Var& axis : axes.last(inner))
-        varying_[axis].push_back({.integer = uniform_[axis]});
+    inner_ = axes.last(inner);
+    for_each_point(inner_, uniform_, [&] {
+      for (const Var& axis : inner_) varying_[axis].push_back({.integer = uniform_[axis]});
       ++points_;
     });
+    Indices positions;
+    for (const Write& write : stage.writes)
+      positions.push_back(write.buffer.position(write.indices));
+    int64_t number = 0;
     for_each_point(axes.first(axes.size() - inner), uniform_, [&] {
+      if (number++ / columns_in_a_deal % shares != share) return;
       Values values;
-      for (const Write& write : stage.writes) store(write, values);
+      for (size_t i = 0; i < positions.size(); ++i) store(stage.writes[i], positions[i], values);
     });
   }
 
  private:
   using Values = std::map<Expr, Column>;
 
-  void store(const Write& write, Values& values) {
-    const Column positions = column(write.buffer.position(write.indices));
+  // An index in three parts, of which only the last takes work for each column.
+  struct Parts {
+    std::vector<Term> uniform;
+    Column fixed;  // The constant, and the terms of the inner axes alone.
+    std::vector<Term> others;
+  };
+
+  void store(const Write& write, const Index& position, Values& values) {
+    const Column positions = column(position);
     const Column &value = column(write.value, values), &wanted = column(write.condition, values);
     with_elements(memory_.at(write.buffer), [&]<class T>(std::span<T> elements) {
       for (size_t i = 0; i < points_; ++i)
@@ -91,21 +107,37 @@ class Interpreter {
     });
   }
 
-  Column column(const Index& index) {
-    int64_t offset = index.offset();
-    Column sum(points_);
-    const auto add = [&](int64_t coefficient, const Column& atom) {
-      for (size_t i = 0; i < points_; ++i) sum[i].integer += coefficient * atom[i].integer;
-    };
+  void add_term(const Term& term, Column& sum) {
+    const Column atom =
+        term.atom->kind == AtomKind::var ? varying_.at(Var(term.atom)) : column(*term.atom);
+    for (size_t i = 0; i < points_; ++i) sum[i].integer += term.coefficient * atom[i].integer;
+  }
+
+  const Parts& parts_of(const Index& index) {
+    if (const auto found = parts_.find(index); found != parts_.end()) return found->second;
+    Parts parts{.fixed = Column(points_, {.integer = index.offset()})};
     for (const Term& term : index.terms()) {
-      if (term.atom->kind != AtomKind::var)
-        add(term.coefficient, column(*term.atom));
-      else if (const auto found = varying_.find(Var(term.atom)); found != varying_.end())
-        add(term.coefficient, found->second);
+      bool is_fixed = true;
+      for_each_var(Index(term), [&](const Var& var) {
+        is_fixed = is_fixed && std::ranges::count(inner_, var) > 0;
+      });
+      if (is_fixed)
+        add_term(term, parts.fixed);
+      else if (term.atom->kind == AtomKind::var && !varying_.contains(Var(term.atom)))
+        parts.uniform.push_back(term);
       else
-        offset += term.coefficient * uniform_.at(Var(term.atom));
+        parts.others.push_back(term);
     }
+    return parts_.emplace(index, std::move(parts)).first->second;
+  }
+
+  Column column(const Index& index) {
+    const Parts& parts = parts_of(index);
+    int64_t offset = 0;
+    for (const Term& term : parts.uniform) offset += term.coefficient * uniform_.at(Var(term.atom));
+    Column sum = parts.fixed;
     for (Scalar& each : sum) each.integer += offset;
+    for (const Term& term : parts.others) add_term(term, sum);
     return sum;
   }
 
@@ -120,15 +152,16 @@ class Interpreter {
   }
 
   const Column& column(const Expr& x, Values& values) {
-    if (const auto found = values.find(x); found != values.end()) return found->second;
+    Values& known = x.as<Constant>() ? constants_ : values;
+    if (const auto found = known.find(x); found != known.end()) return found->second;
     const Overloaded cases{
-        [&](const Constant& known) { return Column(points_, known.value); },
+        [&](const Constant& number) { return Column(points_, number.value); },
         [&](const IndexValue& value) { return column(value.index); },
         [&](const Load& read) { return gather(read, x); },
         [&](const Apply& apply) { return applied(apply, x.dtype(), values); },
         [&](const Lookup& found) { return look_up(found, values); },
         [&](const Reduced& total) { return fold(*total.reduction)[total.component]; }};
-    return values.emplace(x, std::visit(cases, x.node().value)).first->second;
+    return known.emplace(x, std::visit(cases, x.node().value)).first->second;
   }
 
   // Both sides of a guard are computed here, so a read outside the buffer gives zero.
@@ -186,8 +219,24 @@ class Interpreter {
   size_t points_ = 0;
   std::map<Var, int64_t> uniform_;
   std::map<Var, Column> varying_;
+  std::span<const Var> inner_;
   std::map<Expr, Index> positions_;
+  std::map<Index, Parts, IndexOrder> parts_;
+  Values constants_;
 };
+
+void run_columns(const Stage& stage, size_t inner, const Memory& memory) {
+  constexpr int64_t worth_a_thread = 1 << 17;
+  const int64_t work = product(extents_of(stage.axes)).constant() * std::ssize(stage.writes);
+  const int64_t shares =
+      work < 2 * worth_a_thread ? 1 : std::min<int64_t>(work / worth_a_thread, usable_cores());
+  const auto run = [&](int64_t share) { Interpreter(memory).run(stage, inner, share, shares); };
+  std::vector<std::future<void>> others;
+  for (int64_t share = 1; share < shares; ++share)
+    others.push_back(std::async(std::launch::async, run, share));
+  run(0);
+  for (std::future<void>& other : others) other.get();
+}
 
 }  // namespace
 
@@ -200,8 +249,8 @@ void evaluate(const Stage& stage, const Memory& memory) {
     if (points * extent > most_points) break;
     points *= extent;
   }
-  if (inner == stage.axes.size() || points * 8 > most_points)
-    return Interpreter(memory).run(stage, inner);
+  if (inner == stage.axes.size() || points * 4 > most_points)
+    return run_columns(stage, inner, memory);
 
   // The next axis is too long for a column and those inside it are too short, so cut it.
   const size_t cut = stage.axes.size() - 1 - inner;
@@ -215,7 +264,7 @@ void evaluate(const Stage& stage, const Memory& memory) {
   for (Write& write : pieces.writes) write.condition = write.condition && is_less(position, extent);
   pieces.axes[cut] = within;
   pieces.axes.insert(pieces.axes.begin() + static_cast<ptrdiff_t>(cut), outer);
-  Interpreter(memory).run(pieces, inner + 1);
+  run_columns(pieces, inner + 1, memory);
 }
 
 Expr element_of(const Tensor& tensor, int64_t position) {

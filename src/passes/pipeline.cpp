@@ -9,6 +9,7 @@
 #include "passes/merge_common_nodes.h"
 #include "passes/sequence.h"
 #include "passes/simplify.h"
+#include "passes/widen_groups.h"
 #include "passes/widen_halves.h"
 
 namespace burnish {
@@ -24,7 +25,7 @@ PlacedGraph prepare(Graph graph, const Target& target, const PassObserver& obser
     }
     if (observer) observer(pass, to_string(result));
   };
-  const auto run = [&](std::string_view pass, Graph (*function)(const Graph&)) {
+  const auto run = [&](std::string_view pass, const std::function<Graph(const Graph&)>& function) {
     graph = function(graph);
     // Passes count readers, and a dead one also keeps its weights in memory.
     graph = remove_dead_nodes(graph);
@@ -38,6 +39,8 @@ PlacedGraph prepare(Graph graph, const Target& target, const PassObserver& obser
   run("simplify", simplify);
   // After folding, which turns the arithmetic of a batch norm's statistics into two constants.
   run("fold-scales", fold_scales);
+  run("widen-groups",
+      [&](const Graph& old) { return widen_groups(old, target.lanes(DType::f32)); });
   // After the scales: a pad that two convolutions share would hide what comes before it.
   run("merge-common-nodes", merge_common_nodes);
 

@@ -25,6 +25,8 @@ UserError damaged() {
 
 // "f4", with no byte order.
 std::string type_code(DType type) {
+  if (type == DType::bf16)
+    return "V2";  // NumPy lacks it, and saves that of ml_dtypes as raw bytes.
   const char kind = type == DType::boolean    ? 'b'
                     : is_float(type)          ? 'f'
                     : is_signed_integer(type) ? 'i'
@@ -36,7 +38,7 @@ DType parse_type(std::string_view description) {
   if (description.find_first_of("<>|=") == 0) description.remove_prefix(1);
   for (int number = 0; number <= static_cast<int>(DType::f64); ++number) {
     const auto type = static_cast<DType>(number);
-    if (type != DType::bf16 && type_code(type) == description) return type;
+    if (type_code(type) == description) return type;
   }
   throw UserError(
       {.cause = description.starts_with('O')
@@ -124,7 +126,6 @@ Tensor read_npy(const ByteSource& read, int64_t size_bytes) {
 }
 
 std::string npy_header(const Tensor& tensor) {
-  ensure(tensor.dtype() != DType::bf16, "NumPy has the element type");
   std::string text =
       fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
                   size_bytes(tensor.dtype()) == 1 ? '|' : '<', type_code(tensor.dtype()),

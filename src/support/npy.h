@@ -17,7 +17,7 @@ using ByteSource = std::function<void(std::span<std::byte>)>;
 // Reads versions 1 to 3, in either order of axes and of bytes, from a source of `size_bytes`.
 Tensor read_npy(const ByteSource& read, int64_t size_bytes);
 
-// What comes before the tensor's own bytes. It is not for bfloat16, which NumPy lacks.
+// What comes before the tensor's own bytes.
 std::string npy_header(const Tensor& tensor);
 
 }  // namespace burnish

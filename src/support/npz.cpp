@@ -8,7 +8,6 @@
 #include <exception>
 #include <memory>
 
-#include "support/elements.h"
 #include "support/npy.h"
 #include "support/text.h"
 
@@ -81,13 +80,6 @@ std::vector<NamedTensor> read_archive(std::string_view contents) {
   }
 }
 
-Tensor with_numpy_type(const Tensor& tensor) {
-  if (tensor.dtype() != DType::bf16) return tensor;
-  const Tensor wide(DType::f32, tensor.shape());
-  for (int64_t i = 0; i < tensor.size(); ++i) store_element(wide, i, load_element(tensor, i));
-  return wide;
-}
-
 // Carries an exception around libarchive, which is C.
 struct Sink {
   AtomicFile& file;
@@ -137,7 +129,7 @@ void write_npz(AtomicFile& file, std::span<const NamedTensor> arrays) {
   archive_write_set_bytes_per_block(writer.get(), 0);  // No buffer and no padding.
   require(archive_write_open(writer.get(), &sink, nullptr, Sink::write, nullptr) == ARCHIVE_OK);
   for (const NamedTensor& array : arrays) {
-    const Tensor tensor = with_numpy_type(array.tensor);
+    const Tensor& tensor = array.tensor;
     const std::string header = npy_header(tensor);
     const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
                                                                          archive_entry_free);

@@ -18,8 +18,7 @@ struct NamedTensor {
 // Reads what numpy.savez or savez_compressed wrote, in its order, into row-major native arrays.
 std::vector<NamedTensor> read_npz(const Path& path);
 
-// Writes as numpy.savez does, and leaves the commit to the caller. NumPy has no bfloat16, so those
-// arrays become float32.
+// Writes as numpy.savez does, and leaves the commit to the caller.
 void write_npz(AtomicFile& file, std::span<const NamedTensor> arrays);
 
 }  // namespace burnish

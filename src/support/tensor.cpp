@@ -16,8 +16,9 @@ int64_t count_elements(const std::vector<int64_t>& shape) {
   int64_t count = 1;
   for (const int64_t dim : shape) {
     if (dim < 0 || (dim > 0 && count > most_elements / dim))
-      throw UserError({.cause = fmt::format("no tensor can have the shape [{}]", fmt::join(shape, ",")),
-                       .cure = "check the sizes"});
+      throw UserError(
+          {.cause = fmt::format("no tensor can have the shape [{}]", fmt::join(shape, ",")),
+           .cure = "check the sizes"});
     count *= dim;
   }
   return count;
@@ -32,6 +33,12 @@ Tensor::Tensor(DType dtype, std::vector<int64_t> shape)
            [](std::byte* data) { ::operator delete(data, cache_line); }};
   std::memset(data_.get(), 0, count);
 }
+
+Tensor::Tensor(DType dtype, std::vector<int64_t> shape, std::shared_ptr<std::byte> data)
+    : dtype_(dtype),
+      shape_(std::move(shape)),
+      size_(count_elements(shape_)),
+      data_(std::move(data)) {}
 
 Tensor Tensor::reshaped(std::vector<int64_t> shape) const {
   ensure(count_elements(shape) == size_, "reshaping keeps the number of elements");

@@ -74,8 +74,7 @@ TEST_F(Npz, KeepsEveryTypeShapeAndName) {
   for (size_t i = 0; i < read.size(); ++i) {
     const Tensor& written = arrays[i].tensor;
     EXPECT_EQ(read[i].name, arrays[i].name);
-    EXPECT_EQ(read[i].tensor.dtype(),
-              written.dtype() == DType::bf16 ? DType::f32 : written.dtype());
+    EXPECT_EQ(read[i].tensor.dtype(), written.dtype());
     ASSERT_EQ(read[i].tensor.shape(), written.shape());
     for (int64_t j = 0; j < written.size(); ++j)
       EXPECT_EQ(load_element(read[i].tensor, j), load_element(written, j));

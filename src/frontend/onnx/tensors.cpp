@@ -87,13 +87,18 @@ Tensor TensorReader::dense(proto::Tensor& stored) {
   const std::vector<int64_t> shape(stored.dims().begin(), stored.dims().end());
   const int64_t count = count_elements(shape, most_elements);
   const std::string raw = std::move(*stored.mutable_raw_data());
+  const Source source =
+      stored.is_external() ? external_bytes(stored, count * size_bytes(dtype)) : Source{raw};
   const auto [bytes, stride] =
-      stored.is_external() ? Elements{external_bytes(stored, count * size_bytes(dtype)), width}
-      : !raw.empty()       ? Elements{raw, width}
-                           : typed_elements(stored, dtype);
+      source.file || !raw.empty() ? Elements{source.bytes, width} : typed_elements(stored, dtype);
   if (bytes.size() != count * stride)
     throw damaged(fmt::format("its shape {} needs {} elements, and it holds {}",
                               format_shape(shape), count, bytes.size() / stride));
+
+  if (source.file && count > 0 && dtype != DType::boolean &&
+      reinterpret_cast<uintptr_t>(bytes.data()) % width == 0)
+    return {
+        dtype, shape, {source.file, reinterpret_cast<std::byte*>(const_cast<char*>(bytes.data()))}};
 
   Tensor tensor(dtype, shape);
   const size_t run = stride == width ? bytes.size() : width;
@@ -127,19 +132,20 @@ Tensor TensorReader::scattered(proto::SparseTensor& stored) {
   return tensor;
 }
 
-std::string_view TensorReader::external_bytes(const proto::Tensor& stored, int64_t count) {
+TensorReader::Source TensorReader::external_bytes(const proto::Tensor& stored, int64_t count) {
   std::map<std::string, std::string> entries{{"offset", "0"}, {"length", std::to_string(count)}};
   for (const auto& entry : stored.external_data()) entries[entry.key()] = entry.value();
-  const std::string_view contents = open(entries["location"]).text();
+  const std::shared_ptr<const MappedFile> file = open(entries["location"]);
+  const std::string_view contents = file->text();
   const auto offset = parse_integer(entries["offset"]), length = parse_integer(entries["length"]);
   if (!offset || !length || *offset < 0 || *length < 0)
     throw damaged("its place in the external data is not a pair of numbers");
   if (*length > std::ssize(contents) - *offset)
     throw damaged(fmt::format("its external data {} is cut short", quote(entries["location"])));
-  return contents.substr(*offset, *length);
+  return {contents.substr(*offset, *length), file};
 }
 
-const MappedFile& TensorReader::open(const std::string& location) {
+std::shared_ptr<const MappedFile> TensorReader::open(const std::string& location) {
   if (const auto found = files_.find(location); found != files_.end()) return found->second;
   const auto resolved = [](const Path& path) {
     std::error_code ignored;  // A path that cannot be resolved is empty, and lies within nothing.
@@ -155,7 +161,7 @@ const MappedFile& TensorReader::open(const std::string& location) {
     throw UserError({.cause = fmt::format("its external data {} lies outside the model's folder",
                                           quote(location)),
                      .cure = "save the model with its data beside it"});
-  return files_.emplace(location, MappedFile(path)).first->second;
+  return files_.emplace(location, std::make_shared<const MappedFile>(path)).first->second;
 }
 
 }  // namespace burnish::onnx

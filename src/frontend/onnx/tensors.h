@@ -15,18 +15,25 @@ class TensorReader {
  public:
   explicit TensorReader(Path model) : model_(std::move(model)) {}
 
-  // These take the bytes out of `stored`, so that the weights are never all held twice.
+  // These take the bytes out of `stored`, so that the weights are never all held twice. External
+  // data is not copied at all, but stays mapped while a tensor uses it.
   StoredTensor read(proto::Tensor& stored);
   StoredTensor read(proto::SparseTensor& stored);
 
  private:
   Tensor dense(proto::Tensor& stored);
   Tensor scattered(proto::SparseTensor& stored);
-  std::string_view external_bytes(const proto::Tensor& stored, int64_t count);
-  const MappedFile& open(const std::string& location);
+  // Bytes, and the file that they lie in if they do.
+  struct Source {
+    std::string_view bytes;
+    std::shared_ptr<const MappedFile> file;
+  };
+
+  Source external_bytes(const proto::Tensor& stored, int64_t count);
+  std::shared_ptr<const MappedFile> open(const std::string& location);
 
   Path model_;
-  std::map<std::string, MappedFile> files_;
+  std::map<std::string, std::shared_ptr<const MappedFile>> files_;
 };
 
 }  // namespace burnish::onnx

@@ -6,6 +6,7 @@
 
 #include "ops/broadcast.h"
 #include "ops/elementwise.h"
+#include "ops/relabel.h"
 #include "ops/reshape.h"
 #include "ops/sizes.h"
 
@@ -44,7 +45,7 @@ Value number(Value like, double value) {
 
 Value count(Value like, const Index& value) {
   if (value.is_constant()) return number(like, static_cast<double>(value.constant()));
-  return ops::cast(ops::reshape(ops::sizes(*like.graph, {value}), {}), like.dtype());
+  return ops::relabel(ops::reshape(ops::sizes(*like.graph, {value}), {}), like.dtype());
 }
 
 Value unary(Fn fn, Value x) { return ops::elementwise(fn, {x}); }
@@ -63,6 +64,8 @@ Value less(Value a, double b) { return less(a, number(a, b)); }
 Value less(double a, Value b) { return less(number(b, a), b); }
 Value equal(Value a, Value b) { return ops::elementwise(Fn::equal, {a, b}); }
 Value either(Value a, Value b) { return ops::elementwise(Fn::bit_or, {a, b}); }
+Value both(Value a, Value b) { return ops::elementwise(Fn::bit_and, {a, b}); }
+Value logical_not(Value x) { return unary(Fn::bit_not, x); }
 
 Value select(Value condition, Value a, Value b) {
   return ops::elementwise(Fn::select, {condition, a, b});
@@ -91,10 +94,11 @@ Value power(Value x, double exponent) {
 Value floor_mod(Value a, Value b) {
   const Value rest = ops::elementwise(Fn::rem, {a, b}), below = less(rest, 0);
   const Value opposed = ops::elementwise(Fn::bit_xor, {below, less(b, 0)});
-  const Value inexact = unary(Fn::bit_not, equal(rest, number(rest, 0)));
-  const Value wraps = ops::elementwise(Fn::bit_and, {opposed, inexact});
-  return select(wraps, rest + b, rest);
+  const Value inexact = logical_not(equal(rest, number(rest, 0)));
+  return select(both(opposed, inexact), rest + b, rest);
 }
+
+Value floor_div(Value a, Value b) { return (a - floor_mod(a, b)) / b; }
 
 }  // namespace spell
 }  // namespace burnish
