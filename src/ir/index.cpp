@@ -146,6 +146,17 @@ bool never_negative(const Index& index) {
     if (const std::optional<Index> top = symbolic_top(*term.atom))
       return never_negative(index - Index(term) + term.coefficient * *top);
   }
+  // y - d < d * (y / d) <= y relates a quotient to the other terms, as in round_up(y, d) - y.
+  if (index.terms().size() < 2 || index.typical() < 0) return false;
+  for (const Term& term : index.terms()) {
+    if (term.atom->kind != AtomKind::floor_div || !term.atom->operands[1].is_constant()) continue;
+    const Index& y = term.atom->operands[0];
+    const int64_t d = term.atom->operands[1].constant();
+    if (!is_known(saturating_multiply(std::max(-index.bounds().low, index.bounds().high), 4 * d)))
+      continue;
+    const Index least = term.coefficient * (term.coefficient > 0 ? y - d + 1 : y);
+    return never_negative((index - Index(term)) * d + least + d - 1);
+  }
   return false;
 }
 

@@ -86,10 +86,18 @@ void Nest::prefetch_next_piece(const Buffer& packed, const Var& loop) {
   const int64_t line = cache_line_bytes / size_bytes(packed.dtype());
   Index iteration = 0;
   int64_t iterations = 1;
+  // A run may make fewer passes than there is room for, so then the first few fetch it all.
+  constexpr int64_t passes_to_count_on = 3;
+  bool is_symbolic = false;
+  for_each_var(extent(loop),
+               [&](const Var& var) { is_symbolic = is_symbolic || !var.atom()->extent; });
   for (size_t i = position(loop);; ++i) {
     Loop& here = loops_[i];
-    iteration = iteration * most_iterations(here.var) + here.var;
-    iterations *= most_iterations(here.var);
+    const int64_t count = here.var == loop && is_symbolic
+                              ? std::min(most_iterations(loop), passes_to_count_on)
+                              : most_iterations(here.var);
+    iteration = iteration * count + mod(here.var, count);
+    iterations *= count;
     const int64_t share = (piece + iterations - 1) / iterations;
     const bool can_go_on = loops_[i + 1].reduces && loops_[i + 1].kind == LoopKind::serial;
     if (share > most_prefetches_in_a_row * line && can_go_on) continue;

@@ -36,12 +36,15 @@ int64_t shared_run(const Load& read, const Var& column, int64_t lanes) {
   return 0;
 }
 
-// How many consecutive values of `loop` lie in one block of what `read` reads; 1 if it is not
-// blocked.
-int64_t block_along(const Load& read, const Var& loop) {
+// How many steps of the first reduction axis to take innermost, inside the taps of a window: a
+// block of channels where they lie side by side. Elsewhere a few, since unrolled taps would share
+// their scalars among rows, and there are no registers to keep them in.
+int64_t inner_depth(const Contraction& form) {
+  const Load& read = form.scalars;
   const std::optional<Blocking>& blocking = read.buffer.layout().blocking;
-  const bool walks_blocks = blocking && !stride_of(read.buffer.position(read.indices), loop);
-  return walks_blocks ? blocking->size : 1;
+  if (blocking && !stride_of(read.buffer.position(read.indices), form.depth[0]))
+    return blocking->size;
+  return form.depth.size() > 1 ? std::clamp<int64_t>(form.depth[0].extent().typical(), 2, 4) : 1;
 }
 
 // The row loops that are left, of which the last is tiled.
@@ -60,6 +63,9 @@ struct Sizes {
   int64_t innermost;   // The extent of the innermost reduction loop, or 0 if it varies.
   double scalar_bytes;
   double epilogue;
+  bool is_symbolic;   // The width.
+  bool rows_collide;  // The scalars of consecutive rows fall in the same few sets of the first
+                      // cache.
 };
 
 Sizes measure(const Kernel& kernel, const Contraction& form, bool flat, int64_t lanes) {
@@ -68,17 +74,21 @@ Sizes measure(const Kernel& kernel, const Contraction& form, bool flat, int64_t 
       .batch = typical_extent(nest, form.batch),
       .vectors = divide_up(typical_extent(nest, form.column), lanes),
       .depth = typical_extent(nest, form.depth[0]),
-      .depth_unit = block_along(form.scalars, form.depth[0]),
+      .depth_unit = inner_depth(form),
       .scalar_bytes = static_cast<double>(product(form.scalars.buffer.shape()).typical() * 4),
       .epilogue = epilogue_cost(nest, form.column, lanes)};
   sizes.taps = typical_extent(nest, form.depth) / sizes.depth;
-  const Index& last = (sizes.depth_unit > 1 ? form.depth[0] : form.depth.back()).extent();
+  const Index& last = form.depth[0].extent();
   sizes.innermost = last.is_constant() ? last.constant() : 0;
   if (sizes.depth_unit > 1)
     sizes.innermost = sizes.innermost % sizes.depth_unit == 0 ? sizes.depth_unit : 0;
   const std::vector<Var> rows = arrange_rows(nest, form, flat);
   sizes.width = typical_extent(nest, rows.back());
   sizes.lines = typical_extent(nest, rows) / sizes.width;
+  sizes.is_symbolic = !nest.extent(rows.back()).is_constant();
+  constexpr int64_t colliding_floats = 512;
+  sizes.rows_collide =
+      !form.rows.empty() && typical_stride(form.scalars, form.rows.back()) % colliding_floats == 0;
   return sizes;
 }
 
@@ -120,8 +130,9 @@ double estimate(const Sizes& sizes, const Setting& setting, const Contraction& f
   const double tiles = real(sizes.batch * row_tiles * column_tiles),
                results = real(sizes.batch * sizes.lines * sizes.width * sizes.vectors);
 
-  const double looping =
-      0.4 / real(setting.unroll) + (setting.flat ? 0.04 * real(tile.rows * tile.rows) / 4 : 0);
+  const double looping = 0.4 / real(setting.unroll) +
+                         (setting.flat ? 0.01 * real(tile.rows * tile.rows) : 0) +
+                         (sizes.rows_collide ? 0.5 * real(std::max<int64_t>(tile.rows - 6, 0)) : 0);
   const double busy =
       real(sizes.batch * sizes.lines) * terms *
           cycles_per_term(sizes.width, sizes.vectors, tile, target) +
@@ -245,7 +256,7 @@ std::vector<Choice> list_contractions(const Kernel& kernel, const Target& target
   std::vector<Choice> choices;
   for (const bool flat : {false, true}) {
     const Sizes sizes = measure(kernel, *form, flat, lanes);
-    for (const Tile tile : list_tiles(sizes.width, group_vectors, target)) {
+    for (const Tile tile : list_tiles(sizes.width, group_vectors, sizes.is_symbolic, target)) {
       if ((flat && tile.rows > most_flat_rows) ||
           (group_vectors < sizes.vectors && group_vectors % tile.vectors != 0))
         continue;
@@ -260,8 +271,13 @@ std::vector<Choice> list_contractions(const Kernel& kernel, const Target& target
           for (const bool columns_first : {false, true})
             for (const int64_t unroll : unrolls)
               for (const bool prefetch : {false, true}) {
-                if (columns_first && (block == row_tiles || tile.vectors == sizes.vectors))
-                  continue;
+                // A few blocks of a symbolic size are unequal, so then the threads divide the
+                // columns.
+                const bool needs_columns = sizes.is_symbolic &&
+                                           row_tiles < 4 * block * target.threads &&
+                                           sizes.vectors >= target.threads * tile.vectors;
+                const bool has_choice = block < row_tiles && tile.vectors < sizes.vectors;
+                if (columns_first != needs_columns && (needs_columns || !has_choice)) continue;
                 if (prefetch && !form->is_packable) continue;
                 const Setting setting{tile, flat, block, depth, columns_first, unroll, prefetch};
                 choices.push_back({setting.knobs(), estimate(sizes, setting, *form, target)});
@@ -283,7 +299,7 @@ ScheduledLoops apply_contraction(const Kernel& kernel, const Knobs& knobs, const
   std::vector<Var> terms = form.depth;
   std::optional<Var> pass;
   int64_t depth = setting.depth;
-  if (const int64_t unit = block_along(form.scalars, terms[0]); unit > 1) {
+  if (const int64_t unit = inner_depth(form); unit > 1) {
     const Split channels = nest.split(terms[0], unit);
     terms[0] = channels.outer;
     terms.push_back(channels.inner);

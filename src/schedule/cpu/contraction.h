@@ -26,8 +26,9 @@ struct Contraction {
 std::optional<Contraction> find_contraction(const Kernel& kernel, int64_t lanes);
 
 // The tiles worth trying for a result of `rows` by `vectors`: those that fit the registers and do
-// not leave most of them empty.
-std::vector<Tile> list_tiles(int64_t rows, int64_t vectors, const Target& target);
+// not leave most of them empty. Where the rows are symbolic, a last tile costs as much as a whole
+// one, so tiles are short.
+std::vector<Tile> list_tiles(int64_t rows, int64_t vectors, bool is_symbolic, const Target& target);
 
 // The cycles for one term of every element of such a result, with the operands in the first cache.
 double cycles_per_term(int64_t rows, int64_t vectors, Tile tile, const Target& target);

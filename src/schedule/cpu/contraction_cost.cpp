@@ -20,13 +20,15 @@ double tile_cycles(int64_t rows, int64_t vectors, const Target& target) {
   const double bound = std::max({fmas / target.fmas_per_cycle, loads / target.loads_per_cycle,
                                  (fmas + loads + 2) / instructions_per_cycle, fma_latency});
   // Near a tie, the lesser demands still cost something.
-  return bound + 0.08 * (loads + 2);
+  return bound + 0.1 * (loads + 2);
 }
 
 }  // namespace
 
-std::vector<Tile> list_tiles(int64_t rows, int64_t vectors, const Target& target) {
-  constexpr int64_t most_rows = 14, most_vectors = 6;
+std::vector<Tile> list_tiles(int64_t rows, int64_t vectors, bool is_symbolic,
+                             const Target& target) {
+  constexpr int64_t most_vectors = 6;
+  const int64_t most_rows = is_symbolic ? (vectors > 1 ? 6 : 8) : 14;
   std::vector<Tile> tiles;
   double least = 0;
   for (int64_t v = 1; v <= std::min(vectors, rows == 1 ? 8 : most_vectors); ++v) {

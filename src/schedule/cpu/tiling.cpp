@@ -23,7 +23,8 @@ TiledLoops tile_registers(Nest& nest, const Var& row_loop, const Var& vector_loo
 }
 
 Var vectorize(Nest& nest, const Var& loop, int64_t lanes) {
-  // With code of its own for the tail, whole vectors need no mask. A reduction has one tile for both.
+  // With code of its own for the tail, whole vectors need no mask. A reduction has one tile for
+  // both.
   const bool reduces = std::ranges::count(nest.reduction_loops(), loop) > 0;
   const Split vectors = nest.split(loop, lanes, reduces ? Tail::shorter : Tail::own_code);
   nest.move_innermost({vectors.inner});

@@ -97,7 +97,8 @@ std::vector<Choice> list_winograds(const Kernel& kernel, const Target& target) {
   for (const int64_t results : {2, 3, 4, 6}) {
     const auto filters = make_filters(*sliding, results);
     if (!filters) continue;
-    Sizes sizes{.tiles = std::max<int64_t>(product(count_tiles(*sliding, *filters)).typical(), 1),
+    const Index tiles = product(count_tiles(*sliding, *filters));
+    Sizes sizes{.tiles = std::max<int64_t>(tiles.typical(), 1),
                 .points = 1,
                 .results = 1,
                 .channels = typical_extent(nest, sliding->channel),
@@ -107,7 +108,7 @@ std::vector<Choice> list_winograds(const Kernel& kernel, const Target& target) {
       sizes.points *= filter.points();
       sizes.results *= filter.results();
     }
-    for (const Tile tile : list_tiles(sizes.tiles, sizes.vectors, target))
+    for (const Tile tile : list_tiles(sizes.tiles, sizes.vectors, !tiles.is_constant(), target))
       for (const int64_t block : list_blocks(sizes, tile, target))
         for (const int64_t parts : std::set<int64_t>{
                  1, std::min<int64_t>(target.threads, divide_up(sizes.vectors, tile.vectors))})

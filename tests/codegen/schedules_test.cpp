@@ -1,0 +1,312 @@
+// Random shapes under random schedules of every family, against the unscheduled kernels; and those
+// against the interpreter, which has seen no pass. A failure prints its seed.
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <random>
+
+#include "codegen/library.h"
+#include "graph/known.h"
+#include "ops/concat.h"
+#include "ops/conv.h"
+#include "ops/elementwise.h"
+#include "ops/matmul.h"
+#include "ops/pad.h"
+#include "ops/pool.h"
+#include "ops/reduce.h"
+#include "ops/slice.h"
+#include "ops/transpose.h"
+#include "passes/pipeline.h"
+#include "runtime/library.h"
+#include "runtime/thread_pool.h"
+#include "support/random.h"
+
+namespace burnish {
+namespace {
+
+constexpr int seeds = 6;
+constexpr int samples = 3;
+
+// Builds one graph several times: with its inputs as inputs, and as constants for the interpreter.
+class Builder {
+ public:
+  Builder(uint64_t seed, int64_t lanes, bool interprets, std::optional<int64_t> size)
+      : choices_(seed), lanes_(lanes), interprets_(interprets), size_(size) {}
+
+  int64_t pick(std::initializer_list<int64_t> options) {
+    return options.begin()[choices_() % options.size()];
+  }
+  int64_t channels() {
+    return pick({1, 3, lanes_ - 1, lanes_, lanes_ + 1, 2 * lanes_, 3 * lanes_ + 2, 5 * lanes_, 67});
+  }
+  int64_t lanes() const { return lanes_; }
+
+  // A prime, or 1; or else the symbol, at least `least`.
+  Index length(int64_t least = 1) {
+    const int64_t fixed = std::max(least, pick({1, 2, 5, 7, 11, 13, 17}));
+    if (!size_ || has_symbol_) return fixed;
+    has_symbol_ = true;
+    return interprets_ ? Index(*size_) : Index(graph.add_symbol("n", 13));
+  }
+
+  Value input(const Shape& shape) {
+    std::vector<int64_t> sizes;
+    for (const Index& dim : shape) sizes.push_back(dim.is_constant() ? dim.constant() : *size_);
+    inputs.push_back(values(sizes));
+    return interprets_ ? graph.add_constant(inputs.back())
+                       : graph.add_input("x", {DType::f32, shape});
+  }
+
+  Value constant(std::vector<int64_t> sizes) {
+    return graph.add_constant(values(std::move(sizes)));
+  }
+
+  // Computed by a convolution, and so blocked.
+  Value image(int64_t count, int64_t least = 1) {
+    const Value x = input({pick({1, 1, 2}), 2, length(least), length(least)});
+    return ops::conv(x, constant({count, 2, 1, 1}), {{1, 1}, {1, 1}});
+  }
+
+  Value conv(int64_t in, int64_t out, int64_t groups, const std::vector<int64_t>& taps,
+             const ops::Window& window) {
+    const Value x = image(in * groups);
+    const Indices padding{0, 0, (taps[0] * window.dilations[0]) / 2,
+                          (taps[1] * window.dilations[1]) / 2};
+    Value y = ops::conv(ops::pad(x, padding, padding),
+                        constant({out * groups, in, taps[0], taps[1]}), window, groups);
+    y = ops::add(y, constant({1, out * groups, 1, 1}));
+    if (pick({0, 1}) == 0) y = ops::mul(y, ops::elementwise(Fn::sigmoid, {y}));
+    // A reader with a window, so that the result is blocked and has a halo.
+    const Indices border{0, 0, 1, 1};
+    return pick({0, 1, 1}) == 0
+               ? y
+               : ops::pool(ops::pad(y, border, border), Reducer::sum, {2, 2}, {{1, 1}, {1, 1}});
+  }
+
+  ops::Window window() {
+    return {{pick({1, 1, 2}), pick({1, 2, 3})}, {pick({1, 1, 2}), pick({1, 1, 2})}};
+  }
+
+  Graph graph;
+  std::vector<Tensor> inputs;
+
+ private:
+  Tensor values(std::vector<int64_t> sizes) {
+    Tensor tensor(DType::f32, std::move(sizes));
+    Random random(choices_());
+    fill_uniform(tensor, random, -1, 1);
+    return tensor;
+  }
+
+  std::mt19937_64 choices_;
+  int64_t lanes_;
+  bool interprets_;
+  std::optional<int64_t> size_;
+  bool has_symbol_ = false;
+};
+
+struct Subject {
+  const char* name;
+  const char* family;  // That it must reach.
+  Value (*make)(Builder&);
+};
+
+const std::array subjects{
+    Subject{"Convolution", "contraction",
+            [](Builder& b) {
+              return b.conv(b.channels(), b.channels(), 1, {b.pick({1, 2, 3}), b.pick({1, 3, 5})},
+                            b.window());
+            }},
+    Subject{
+        "DeepConvolution", "contraction",
+        [](Builder& b) { return b.conv(b.pick({131, 160}), b.channels(), 1, {1, 3}, b.window()); }},
+    Subject{"Winograd", "winograd",
+            [](Builder& b) {
+              return b.conv(b.channels() + 1, b.channels() + 3, 1,
+                            {b.pick({1, 3, 3, 3}), b.pick({3, 3, 5})}, {{1, 1}, {1, 1}});
+            }},
+    Subject{"Groups", "contraction",
+            [](Builder& b) {
+              return b.conv(b.pick({2, 3, b.lanes()}), b.pick({2, 3, b.lanes(), 2 * b.lanes()}),
+                            b.pick({2, 3, 8}), {3, 3}, b.window());
+            }},
+    Subject{"Depthwise", "stencil",
+            [](Builder& b) {
+              return b.conv(1, b.pick({1, 1, 2}), b.channels() + 1, {b.pick({3, 5}), 3},
+                            b.window());
+            }},
+    Subject{"MatrixProduct", "contraction",
+            [](Builder& b) {
+              const int64_t k = b.pick({1, 2, 17, 64, 521}), n = b.channels();
+              const Value a = b.input({b.pick({1, 3}), b.length(), k});
+              return ops::matmul(
+                  a, b.pick({0, 1}) == 0 ? b.constant({k, n}) : b.input({a.dim(0), k, n}));
+            }},
+    Subject{"Attention", "contraction",
+            [](Builder& b) {
+              const Value x = b.input({b.pick({1, 3}), b.length(), b.channels()});
+              return ops::matmul(ops::matmul(x, ops::transpose(x, {0, 2, 1})), x);
+            }},
+    Subject{"Pool", "stencil",
+            [](Builder& b) {
+              const Value x = ops::pad(b.image(b.channels()), {0, 0, 2, 1}, {0, 0, 2, 3},
+                                       ops::PadMode::constant, -INFINITY);
+              return ops::relu(ops::pool(x, Reducer::max, {3, b.pick({2, 3})}, b.window()));
+            }},
+    Subject{
+        "Reduction", "reduction",
+        [](Builder& b) {
+          const Value x = b.pick({0, 1}) == 0
+                              ? b.image(b.channels())
+                              : b.input({b.length(), 3, b.length(), b.channels() * b.pick({1, 9})});
+          const std::array<std::vector<int>, 5> axes{{{3}, {1}, {2, 3}, {0, 2}, {0, 1, 2, 3}}};
+          const std::array reducers{Reducer::sum, Reducer::max, Reducer::min, Reducer::first_max};
+          const Reducer reducer = reducers.at(b.pick({0, 0, 1, 2, 3}));
+          const Value terms = reducer == Reducer::sum ? ops::mul(x, x) : x;
+          return ops::cast(ops::reduce(terms, reducer, axes.at(b.pick({0, 0, 1, 2, 3, 4}))),
+                           DType::f32);
+        }},
+    Subject{"Movement", "elementwise", [](Builder& b) {
+              const Value x = b.image(b.channels());
+              const Value joined = ops::concat({x, ops::slice(x, 1, x.dim(1) - 1, x.dim(1), -1)},
+                                               static_cast<int>(b.pick({1, 1, 2, 3})));
+              const Value padded = ops::pad(joined, {0, b.pick({0, 1}), 1, 2}, {0, 0, 0, 1},
+                                            static_cast<ops::PadMode>(b.pick({0, 1, 2, 3})));
+              return ops::elementwise(
+                  Fn::tanh, {b.pick({0, 1}) == 0 ? padded : ops::transpose(padded, {0, 2, 3, 1})});
+            }}};
+
+// Memory full of NaN, with a margin that must stay so.
+class Poisoned {
+ public:
+  explicit Poisoned(int64_t bytes) : tensor_(DType::f32, {bytes / 4 + 2 * margin}) {
+    std::ranges::fill(tensor_.elements<float>(), NAN);
+  }
+
+  std::span<float> inside() const {
+    return tensor_.elements<float>().subspan(margin, tensor_.size() - 2 * margin);
+  }
+
+  bool has_whole_margins() const {
+    const auto is_nan = [](float x) { return std::isnan(x); };
+    return std::ranges::all_of(tensor_.elements<float>().first(margin), is_nan) &&
+           std::ranges::all_of(tensor_.elements<float>().last(margin), is_nan);
+  }
+
+ private:
+  static constexpr int64_t margin = 1024;
+  Tensor tensor_;
+};
+
+std::vector<float> run(const abi::Module& module, const std::vector<Tensor>& inputs, int64_t symbol,
+                       int64_t count, ThreadPool& pool) {
+  std::vector<int64_t> sizes(abi::first_dim + module.outputs[0].rank);
+  module.resolve(&symbol, sizes.data());
+  EXPECT_EQ(sizes[abi::broken_requirement], -1);
+  const Poisoned arena(sizes[abi::arena_bytes]),
+      scratch(sizes[abi::scratch_bytes] * pool.threads()), output(count * 4);
+  std::vector<void*> args(abi::first_tensor_arg);
+  args[abi::weights_arg] = const_cast<void*>(module.weights);
+  args[abi::arena_arg] = arena.inside().data();
+  args[abi::scratch_arg] = scratch.inside().data();
+  args[abi::symbols_arg] = &symbol;
+  for (const Tensor& input : inputs) args.push_back(input.bytes().data());
+  args.push_back(output.inside().data());
+  pool.run(module.entry, args.data(), pool.barrier());
+  EXPECT_TRUE(arena.has_whole_margins() && scratch.has_whole_margins() &&
+              output.has_whole_margins());
+  return {output.inside().begin(), output.inside().end()};
+}
+
+testing::AssertionResult all_close(std::span<const float> actual, std::span<const float> expected) {
+  float largest = 0;
+  for (const float x : expected) largest = std::max(largest, std::abs(x));
+  for (size_t i = 0; i < expected.size(); ++i)
+    if (!(std::abs(actual[i] - expected[i]) <= 2e-5F * largest + 1e-6F))
+      return testing::AssertionFailure()
+             << "element " << i << " is " << actual[i] << ", not " << expected[i];
+  return testing::AssertionSuccess();
+}
+
+// For each kernel a family, the subject's own if it can, and then one of its schedules.
+std::vector<Schedule> sample(const Plan& plan, const Target& target, const std::string& wanted,
+                             std::mt19937_64& random) {
+  std::vector<Schedule> schedules;
+  for (const PlannedKernel& planned : plan.kernels) {
+    std::vector<Candidate> space = list_schedules(planned.kernel, target);
+    const auto is_wanted = [&](const Candidate& candidate) {
+      return candidate.schedule.family == wanted;
+    };
+    if (std::ranges::any_of(space, is_wanted)) std::erase_if(space, std::not_fn(is_wanted));
+    schedules.push_back(space[random() % space.size()].schedule);
+  }
+  return schedules;
+}
+
+class Schedules : public testing::TestWithParam<std::tuple<Subject, const char*>> {};
+
+TEST_P(Schedules, MatchTheReference) {
+  const auto& [subject, cpu] = GetParam();
+  Target target = Target::parse(std::string("llvm -mcpu=") + cpu, 2);
+  const Target host = Target::host();
+  if (!std::ranges::includes(host.features, target.features))
+    GTEST_SKIP() << "this CPU cannot run code for " << cpu;
+  target.caches = {4096, 32768, 0};  // So that small kernels are blocked for the caches too.
+  const int64_t lanes = target.lanes(DType::f32);
+  ThreadPool pool(3);
+  std::set<std::string> families;
+
+  const uint64_t first_seed = (GTEST_FLAG_GET(random_seed) * 100 + lanes) * 100;
+  for (uint64_t seed = first_seed; seed < first_seed + seeds; ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    // Every third library has a symbolic dimension, and runs at several sizes.
+    using Sizes = std::vector<std::optional<int64_t>>;
+    const Sizes sizes = seed % 3 == 0 ? Sizes{1, 6, 13, 19} : Sizes{std::nullopt};
+    Builder compiled(seed, lanes, false, sizes[0]);
+    compiled.graph.add_output("y", subject.make(compiled));
+    const Plan plan = plan_model(compiled.graph, target);
+
+    std::mt19937_64 random(seed);
+    std::vector<Assembly> modules{
+        assemble("reference", plan, {plan.kernels.size(), reference_schedule()}, target)};
+    for (int i = 0; i < samples; ++i)
+      modules.push_back(assemble("sample" + std::to_string(i), plan,
+                                 sample(plan, target, subject.family, random), target));
+    const TempDir folder;
+    build_library(modules, target, folder.path() / "samples.so");
+    const Library library(folder.path() / "samples.so");
+
+    for (const std::optional<int64_t> size : sizes) {
+      Builder interpreted(seed, lanes, true, size);
+      const Tensor expected = Known().tensor(subject.make(interpreted)).value();
+      const auto result = [&](const Assembly& module) {
+        return run(library.module(module.program.name), interpreted.inputs, size.value_or(0),
+                   expected.size(), pool);
+      };
+      const std::vector<float> reference = result(modules[0]);
+      ASSERT_TRUE(all_close(reference, expected.elements<float>())) << to_string(plan);
+      for (const Assembly& module : std::span(modules).subspan(1)) {
+        std::string steps;
+        for (const Step& step : module.program.steps) {
+          steps += "\n" + step.kernel + ": " + step.schedule;
+          families.insert(step.schedule.substr(0, step.schedule.find(' ')));
+        }
+        ASSERT_TRUE(all_close(result(module), reference))
+            << " at size " << size.value_or(0) << steps;
+      }
+    }
+  }
+  EXPECT_THAT(families, testing::Contains(subject.family));
+}
+
+// Vectors of 16, 8 and 4 floats.
+INSTANTIATE_TEST_SUITE_P(Random, Schedules,
+                         testing::Combine(testing::ValuesIn(subjects),
+                                          testing::Values("x86-64-v4", "x86-64-v3", "x86-64-v2")),
+                         [](const auto& info) {
+                           return std::string(std::get<0>(info.param).name) + "_v" +
+                                  std::string(std::get<1>(info.param)).back();
+                         });
+
+}  // namespace
+}  // namespace burnish
