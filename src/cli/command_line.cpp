@@ -64,6 +64,10 @@ class Command {
              [&](Text text) { options.target = text; }),
         flag("--input-shapes", "SHAPES", "Such as \"data:[1,3,224,224] mask:[1,128]\"",
              [&](Text text) { source.input_shapes = parse_input_shapes(text); }),
+        flag("--typical", "SIZES",
+             "Sizes of dynamic dimensions, such as \"batch=4 seq=32,128\". Schedules are chosen "
+             "for the largest of each",
+             [&](Text text) { source.typical_sizes = parse_typical_sizes(text); }),
         flag("--output-names", "A,B", "Values to compute in place of the model's outputs",
              [&](Text text) { source.output_names = split(text, ","); }),
         flag("--model-format", "onnx", "Default: recognised by content",

@@ -44,8 +44,6 @@ constexpr auto refused = std::to_array<Refused>({
      "run the command on the device itself"},
     {"--mixed-precision* --calibration-data", "this version of Burnish computes in fp32 only",
      "leave it out"},
-    {"--typical", "this version of Burnish chooses the typical sizes itself",
-     "fix the sizes with --input-shapes"},
     {"--target-*", "a target's options go in its string",
      "write --target \"llvm -mcpu=core-avx2\""},
     {"--num-cores", "Burnish has another name for it", "use --threads"},

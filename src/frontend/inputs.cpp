@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "ops/concat.h"
+#include "support/console.h"
 #include "support/text.h"
 
 namespace burnish {
@@ -11,6 +13,7 @@ namespace {
 
 constexpr std::string_view flag = "--input-shapes";
 constexpr std::string_view blanks = " \t\r\n";
+constexpr std::string_view separators = " \t\r\n,;";
 
 std::string_view trim(std::string_view text, std::string_view unwanted) {
   text.remove_prefix(std::min(text.find_first_not_of(unwanted), text.size()));
@@ -41,6 +44,39 @@ std::vector<int64_t> parse_sizes(std::string_view list) {
 int64_t typical_size(size_t axis, size_t rank) {
   if (axis == 0 && rank > 1) return 1;
   return rank == 4 ? 224 : (rank > 4 ? 32 : 128);
+}
+
+UserError malformed_typical(std::string cause) {
+  return UserError({.where = "--typical",
+                    .cause = std::move(cause),
+                    .cure = R"(write it like "batch=4 seq=32,128")"});
+}
+
+// Takes the sizes off the front of `text`.
+std::vector<int64_t> take_typical_sizes(std::string_view& text) {
+  std::vector<int64_t> sizes;
+  while (true) {
+    text = trim(text, separators);
+    const std::string_view word = text.substr(0, text.find_first_of(separators));
+    const std::optional<int64_t> size = parse_integer(word);
+    if (!size && !sizes.empty()) return sizes;
+    if (!size || *size < 1 || *size > Graph::largest_dimension)
+      throw malformed_typical(
+          fmt::format("{} is not a size from 1 to {}", quote(word), Graph::largest_dimension));
+    sizes.push_back(*size);
+    text.remove_prefix(word.size());
+  }
+}
+
+void check_typical(const Graph& graph, const TypicalSizes& typical) {
+  std::vector<std::string> names;
+  for (const Var& symbol : graph.symbols()) names.push_back(symbol.name());
+  for (const auto& [name, sizes] : typical)
+    if (std::ranges::find(names, name) == names.end())
+      throw UserError({.where = "--typical",
+                       .cause = fmt::format("no input has a dynamic dimension {}", quote(name)),
+                       .cure = names.empty() ? "every size is fixed, so leave the flag out"
+                                             : fmt::format("they have {}", quote_all(names))});
 }
 
 void check_given(const std::vector<DeclaredInput>& declared, const InputShapes& given) {
@@ -95,18 +131,32 @@ InputShapes parse_input_shapes(std::string_view text) {
     if (name.empty()) throw malformed("a shape has no name");
     if (!shapes.emplace(name, parse_sizes(text.substr(open + 1, close - open - 1))).second)
       throw malformed(fmt::format("{} has two shapes", quote(name)));
-    text = trim(text.substr(close + 1), " \t\r\n,;");
+    text = trim(text.substr(close + 1), separators);
   } while (!text.empty());
   return shapes;
 }
 
+TypicalSizes parse_typical_sizes(std::string_view text) {
+  TypicalSizes typical;
+  do {
+    const size_t sign = text.find('=');
+    const std::string name(trim(text.substr(0, sign), blanks));
+    if (sign == std::string_view::npos || name.empty())
+      throw malformed_typical(fmt::format("{} is not a name and its sizes", quote(text)));
+    text.remove_prefix(sign + 1);
+    if (!typical.emplace(name, take_typical_sizes(text)).second)
+      throw malformed_typical(fmt::format("{} is named twice", quote(name)));
+  } while (!text.empty());
+  return typical;
+}
+
 Values add_inputs(Graph& graph, const std::vector<DeclaredInput>& declared,
-                  const InputShapes& given) {
-  check_given(declared, given);
+                  const InputSizes& given) {
+  check_given(declared, given.shapes);
   std::vector<std::vector<DeclaredDim>> shapes;
   std::map<std::string, Index> named;  // Fixing a name on one input fixes it on the others.
   for (const DeclaredInput& input : declared)
-    for (const DeclaredDim& dim : shapes.emplace_back(merge(input, given)))
+    for (const DeclaredDim& dim : shapes.emplace_back(merge(input, given.shapes)))
       if (dim.size && !dim.name.empty()) named.emplace(dim.name, *dim.size);
 
   Values inputs;
@@ -115,7 +165,13 @@ Values add_inputs(Graph& graph, const std::vector<DeclaredInput>& declared,
     Shape shape;
     for (const auto& [size, name] : shapes[i]) {
       const auto add_symbol = [&](const std::string& text) {
-        return graph.add_symbol(printable(text), typical_size(shape.size(), shapes[i].size()));
+        const std::string shown = printable(text);
+        const auto typical = given.typical.find(shown);
+        return graph.add_symbol(
+            shown,
+            typical == given.typical.end() ? typical_size(shape.size(), shapes[i].size())
+                                           : std::ranges::max(typical->second),
+            {given.may_be_zero.contains(shown) ? 0 : 1, Graph::largest_dimension});
       };
       if (size) {
         shape.emplace_back(*size);
@@ -132,7 +188,50 @@ Values add_inputs(Graph& graph, const std::vector<DeclaredInput>& declared,
       throw error.within(fmt::format("input {}", quote(input.name)));
     }
   }
+  check_typical(graph, given.typical);
   return inputs;
+}
+
+std::set<std::string> find_optional_dimensions(const Graph& graph) {
+  const std::vector<std::vector<const Node*>> readers = find_readers(graph);
+  std::map<Var, std::vector<const Node*>> joins;
+  std::set<Var> needed;
+  for (const Port& input : graph.inputs()) {
+    const TensorType& type = graph.type(input.value);
+    for (int axis = 0; axis < type.rank(); ++axis) {
+      const std::optional<Var> symbol = type.dim(axis).as_var();
+      if (!symbol) continue;
+      for (const Node* reader : readers[input.value]) {
+        if (const auto* join = reader->as<ops::Concat>(); join && join->axis == axis)
+          joins[*symbol].push_back(reader);
+        else
+          needed.insert(*symbol);
+      }
+    }
+  }
+
+  Substitution zeros;
+  for (const auto& [symbol, nodes] : joins)
+    if (!needed.contains(symbol)) zeros.emplace(symbol, 0);
+  const auto stays_filled = [&](const Node* join) {
+    return always_at_most(
+        1, substitute(graph.type(join->output()).dim(join->as<ops::Concat>()->axis), zeros));
+  };
+  std::set<std::string> names;
+  for (const auto& [symbol, zero] : zeros)
+    if (std::ranges::all_of(joins.at(symbol), stays_filled)) names.insert(symbol.name());
+  return names;
+}
+
+void mention_guessed_batch(const Graph& graph, const TypicalSizes& typical) {
+  for (const Port& input : graph.inputs()) {
+    const TensorType& type = graph.type(input.value);
+    const std::optional<Var> batch = type.rank() > 1 ? type.dim(0).as_var() : std::nullopt;
+    if (!batch || typical.contains(batch->name()) || type.dim(0).typical() != 1) continue;
+    notice(fmt::format("schedules are chosen for {0}=1; name another size with --typical {0}=N",
+                       batch->name()));
+    return;
+  }
 }
 
 }  // namespace burnish

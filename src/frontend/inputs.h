@@ -16,8 +16,21 @@ struct DeclaredInput {
   std::optional<std::vector<DeclaredDim>> shape;  // None if not even the rank is known.
 };
 
+struct InputSizes {
+  InputShapes shapes;
+  TypicalSizes typical;
+  std::set<std::string> may_be_zero;  // Dynamic dimensions. The others are at least 1.
+};
+
 // A given size replaces a declared one. What neither fixes becomes a symbol of the graph.
 Values add_inputs(Graph& graph, const std::vector<DeclaredInput>& declared,
-                  const InputShapes& given);
+                  const InputSizes& given);
+
+// The dynamic dimensions that only ever add to a concatenation, as the length of a key-value cache
+// does. At 0 they leave no computed tensor empty.
+std::set<std::string> find_optional_dimensions(const Graph& graph);
+
+// Tells the user of a dynamic batch whose size they left us to guess.
+void mention_guessed_batch(const Graph& graph, const TypicalSizes& typical);
 
 }  // namespace burnish

@@ -34,8 +34,9 @@ Graph build(const ModelSource& source) {
                      .cause = "it applies only to model files",
                      .cure = "leave it out"});
   const std::string name = source.model.substr(source.model.find(':') + 1);
-  return source.model.starts_with("zoo:") ? zoo::build_network(name, source.input_shapes)
-                                          : zoo::build_workload(name, source.input_shapes);
+  const InputSizes sizes{source.input_shapes, source.typical_sizes};
+  return source.model.starts_with("zoo:") ? zoo::build_network(name, sizes)
+                                          : zoo::build_workload(name, sizes);
 }
 
 onnx::Model read(const ModelSource& source) {
@@ -50,6 +51,23 @@ onnx::Model read(const ModelSource& source) {
     if (!source.format) refuse_foreign(file.text());
     return onnx::read_model(std::move(file), source.model);
   });
+}
+
+// Shapes are simplified with the bounds of their symbols as they are made, so widening those bounds
+// means starting again.
+Graph convert(const onnx::Model& model, const ModelSource& source) {
+  InputSizes sizes{source.input_shapes, source.typical_sizes};
+  onnx::mention_overrides(model, sizes.shapes);
+  Graph graph = onnx::import_model(model, sizes, source.output_names);
+  sizes.may_be_zero = find_optional_dimensions(graph);
+  if (!sizes.may_be_zero.empty()) graph = onnx::import_model(model, sizes, source.output_names);
+  return graph;
+}
+
+Graph build_or_convert(const ModelSource& source) {
+  if (is_built_in(source)) return about(source, [&] { return build(source); });
+  const onnx::Model model = read(source);
+  return about(source, [&] { return convert(model, source); });
 }
 
 std::vector<ModelSummary::Port> describe(const Graph& graph, const std::vector<Port>& ports) {
@@ -67,24 +85,23 @@ std::vector<ModelSummary::Port> describe(const Graph& graph, const std::vector<P
 }  // namespace
 
 Graph load_model(const ModelSource& source) {
-  if (is_built_in(source)) return about(source, [&] { return build(source); });
-  const onnx::Model model = read(source);
-  return about(source,
-               [&] { return onnx::import_model(model, source.input_shapes, source.output_names); });
+  Graph graph = build_or_convert(source);
+  mention_guessed_batch(graph, source.typical_sizes);
+  return graph;
 }
 
 ModelSummary summarize_model(const ModelSource& source) {
   ModelSummary summary;
   Graph graph;
   if (is_built_in(source)) {
-    graph = load_model(source);
+    graph = build_or_convert(source);
     summary.format = source.model.substr(0, source.model.find(':'));
     for (const Node& node : graph.nodes()) ++summary.operators[node.op->name()];
   } else {
     const onnx::Model model = read(source);
     summary = onnx::summarize(model);
     try {
-      graph = onnx::import_model(model, source.input_shapes, source.output_names);
+      graph = convert(model, source);
     } catch (const UserError& error) {
       summary.problem = error.what();
       return summary;

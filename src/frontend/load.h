@@ -18,11 +18,18 @@ using InputShapes = std::map<std::string, std::vector<int64_t>>;
 // Reads the value of --input-shapes: "data:[1,3,224,224] mask:[1,128]".
 InputShapes parse_input_shapes(std::string_view text);
 
+// By the name of a dynamic dimension.
+using TypicalSizes = std::map<std::string, std::vector<int64_t>>;
+
+// Reads the value of --typical: "batch=4 seq=32,128".
+TypicalSizes parse_typical_sizes(std::string_view text);
+
 struct ModelSource {
   std::string model;  // A path, "zoo:NAME" or "op:KIND,key=value,...".
   std::optional<std::string> format;
   InputShapes input_shapes;
   std::vector<std::string> output_names;  // None: the model's own.
+  TypicalSizes typical_sizes;
 };
 
 // Throws a UserError that names the file and the node.

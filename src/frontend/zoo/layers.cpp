@@ -17,7 +17,7 @@ constexpr int64_t most_weights = int64_t{1} << 30;
 
 }  // namespace
 
-Value Layers::input(const std::vector<int64_t>& sizes, const InputShapes& given) {
+Value Layers::input(const std::vector<int64_t>& sizes, const InputSizes& given) {
   const std::vector<std::string> image{"batch", "channels", "height", "width"}, matrix{"m", "n"};
   std::vector<DeclaredDim> dims;
   for (const int64_t size : sizes)

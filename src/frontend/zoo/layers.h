@@ -15,7 +15,7 @@ class Layers {
   explicit Layers(Graph& graph) : graph_(graph) {}
 
   // The float32 input "data", whose sizes the user may change.
-  Value input(const std::vector<int64_t>& sizes, const InputShapes& given);
+  Value input(const std::vector<int64_t>& sizes, const InputSizes& given);
 
   // `gain` scales a batch norm's output.
   Value conv(Value x, int64_t channels, const spell::Sliding& sliding, Offset offset,

@@ -160,14 +160,14 @@ constexpr std::array<Network, 6> networks{{{"resnet18", 224, resnet18},
 
 }  // namespace
 
-Graph build_network(std::string_view name, const InputShapes& shapes) {
+Graph build_network(std::string_view name, const InputSizes& given) {
   std::vector<std::string> names;
   for (const auto& [candidate, size, build] : networks) {
     names.emplace_back(candidate);
     if (candidate != name) continue;
     Graph graph;
     Layers layers(graph);
-    graph.add_output("output", build(layers, layers.input({1, 3, size, size}, shapes)));
+    graph.add_output("output", build(layers, layers.input({1, 3, size, size}, given)));
     return graph;
   }
   throw UserError(

@@ -24,16 +24,16 @@ std::vector<int64_t> image_shape(const Settings& s) {
   return {setting(s, "batch", 1), s.at("in"), s.at("size"), s.at("size")};
 }
 
-Value conv2d(Layers& layers, const Settings& s, const InputShapes& shapes) {
+Value conv2d(Layers& layers, const Settings& s, const InputSizes& given) {
   const int64_t kernel = s.at("kernel"), dilation = setting(s, "dilation", 1);
   const auto sliding = spell::Sliding::square(
       kernel, setting(s, "stride", 1), setting(s, "pad", (kernel - 1) * dilation / 2), dilation);
-  return layers.conv(layers.input(image_shape(s), shapes), s.at("out"), sliding, Offset::none,
+  return layers.conv(layers.input(image_shape(s), given), s.at("out"), sliding, Offset::none,
                      setting(s, "groups", 1));
 }
 
-Value matmul(Layers& layers, const Settings& s, const InputShapes& shapes) {
-  return layers.product(layers.input({s.at("m"), s.at("k")}, shapes), s.at("n"));
+Value matmul(Layers& layers, const Settings& s, const InputSizes& given) {
+  return layers.product(layers.input({s.at("m"), s.at("k")}, given), s.at("n"));
 }
 
 spell::Sliding pool_sliding(const Settings& s) {
@@ -41,23 +41,23 @@ spell::Sliding pool_sliding(const Settings& s) {
                                 setting(s, "pad", 0));
 }
 
-Value maxpool2d(Layers& layers, const Settings& s, const InputShapes& shapes) {
-  return layers.max_pool(layers.input(image_shape(s), shapes), pool_sliding(s));
+Value maxpool2d(Layers& layers, const Settings& s, const InputSizes& given) {
+  return layers.max_pool(layers.input(image_shape(s), given), pool_sliding(s));
 }
 
-Value avgpool2d(Layers& layers, const Settings& s, const InputShapes& shapes) {
-  return layers.average_pool(layers.input(image_shape(s), shapes), pool_sliding(s));
+Value avgpool2d(Layers& layers, const Settings& s, const InputSizes& given) {
+  return layers.average_pool(layers.input(image_shape(s), given), pool_sliding(s));
 }
 
-Value softmax(Layers& layers, const Settings& s, const InputShapes& shapes) {
-  return spell::softmax(layers.input({s.at("m"), s.at("n")}, shapes), {1});
+Value softmax(Layers& layers, const Settings& s, const InputSizes& given) {
+  return spell::softmax(layers.input({s.at("m"), s.at("n")}, given), {1});
 }
 
 struct Workload {
   std::string_view kind;
   std::string_view example;  // It sets just the keys that are required.
   std::string_view optional_keys;
-  Value (*build)(Layers&, const Settings&, const InputShapes&);
+  Value (*build)(Layers&, const Settings&, const InputSizes&);
 };
 
 constexpr std::array<Workload, 5> workloads{
@@ -100,7 +100,7 @@ Settings parse_settings(const Workload& workload, std::span<const std::string> i
 
 }  // namespace
 
-Graph build_workload(std::string_view text, const InputShapes& shapes) {
+Graph build_workload(std::string_view text, const InputSizes& given) {
   const std::vector<std::string> items = split(text, ", ");
   std::vector<std::string> kinds;
   for (const Workload& workload : workloads) {
@@ -109,7 +109,7 @@ Graph build_workload(std::string_view text, const InputShapes& shapes) {
     const Settings settings = parse_settings(workload, std::span(items).subspan(1));
     Graph graph;
     Layers layers(graph);
-    graph.add_output("output", workload.build(layers, settings, shapes));
+    graph.add_output("output", workload.build(layers, settings, given));
     return graph;
   }
   throw UserError({.cause = "there is no such workload",
