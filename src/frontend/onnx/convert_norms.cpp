@@ -6,6 +6,7 @@
 #include "frontend/spell/statistics.h"
 #include "frontend/spell/windows.h"
 #include "ops/elementwise.h"
+#include "ops/iota.h"
 #include "ops/reshape.h"
 
 namespace burnish::onnx::convert {
@@ -70,6 +71,16 @@ Values group_norm(Call& call) {
                             : scale_channels(call, ops::reshape(y, x.shape()))};
 }
 
+Values hardmax(Call& call) {
+  const Value x = call.input(0);
+  const std::vector<int> axes = softmax_axes(call);
+  Shape group(x.rank(), 1);
+  for (const int axis : axes) group[axis] = x.dim(axis);
+  const Value positions = ops::reshape(ops::iota(call.graph(), product(group)), group);
+  return {
+      ops::cast(spell::equal(positions, spell::reduce(x, Reducer::first_max, axes)), x.dtype())};
+}
+
 Values instance_norm(Call& call) {
   const Value x = call.input(0);
   spell::need_image(x);
@@ -108,6 +119,25 @@ Values lp_norm(Call& call) {
                                    static_cast<double>(call.positive("p", 2)));
   const Value is_zero = spell::equal(length, zero);
   return {spell::select(is_zero, zero, x / length)};
+}
+
+// The second output is that of ONNX Runtime's older name for it, SimplifiedLayerNormalization.
+Values rms_norm(Call& call) {
+  const Value x = call.input(0), scale = call.input(1);
+  const int first = to_axis(call.integer("axis", -1), x.rank());
+  const spell::Standardized scaled =
+      spell::rescale(stashed(call, x), spell::axes_between(first, x.rank()), epsilon(call));
+  return {ops::cast(scaled.result, scale.dtype()) * scale, scaled.inverse_deviation};
+}
+
+Values mean_variance_norm(Call& call) {
+  const Value x = call.input(0);
+  const auto* named = call.attribute<std::vector<int64_t>>("axes");
+  std::vector<int> axes = to_axes(named ? to_shape(*named) : Indices{0, 2, 3}, x.rank());
+  if (axes.empty()) axes = spell::axes_between(0, x.rank());
+  const Value offsets = x - spell::mean(x, axes);
+  const Value deviation = spell::unary(Fn::sqrt, spell::mean(offsets * offsets, axes));
+  return {offsets / (deviation + call.real("epsilon", 1e-9F))};
 }
 
 Values softmax(Call& call) { return {spell::softmax(call.input(0), softmax_axes(call))}; }

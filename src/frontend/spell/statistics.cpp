@@ -4,7 +4,12 @@
 
 #include "frontend/spell/arithmetic.h"
 #include "frontend/spell/axes.h"
+#include "frontend/spell/functions.h"
+#include "frontend/spell/measured.h"
+#include "ops/broadcast.h"
 #include "ops/elementwise.h"
+#include "ops/gather.h"
+#include "ops/iota.h"
 #include "ops/reduce.h"
 
 namespace burnish::spell {
@@ -39,16 +44,36 @@ Value softmax(Value x, const std::vector<int>& axes) {
   return powers / sum(powers, axes);
 }
 
+// The peak's term, 1, is kept out of the sum, which would round a confident model's loss to 0.
 Value log_softmax(Value x, const std::vector<int>& axes) {
-  const Value shifted = x - reduce(x, Reducer::max, axes);
-  return shifted - unary(Fn::log, sum(unary(Fn::exp, shifted), axes));
+  const Value shifted = x - reduce(x, Reducer::max, axes), zero = number(x, 0);
+  const Value is_peak = equal(shifted, zero);
+  const Value ties = sum(select(is_peak, number(x, 1), zero), axes) - 1;
+  return shifted - log1p(sum(select(is_peak, zero, unary(Fn::exp, shifted)), axes) + ties);
+}
+
+// By doubling the reach of each element. No one shift would suit every prefix.
+Value running_log_sum_exp(Value x, int axis) {
+  const Index size = x.dim(axis);
+  for (int64_t reach = 1; reach < std::min(size.bounds().high, any_size.high); reach *= 2) {
+    const Value i = ops::iota(*x.graph, size);
+    const Value earlier = ops::gather(x, ops::relu(i - static_cast<double>(reach)), axis);
+    const Value is_whole = along(less(i, static_cast<double>(reach)), axis, x.rank());
+    x = select(is_whole, x, log_add_exp(x, earlier));
+  }
+  return x;
 }
 
 // In two passes: the mean square less the squared mean cancels badly.
 Standardized standardize(Value x, const std::vector<int>& axes, double epsilon) {
-  const Value centre = mean(x, axes), offsets = x - centre;
-  const Value inverse = 1 / unary(Fn::sqrt, mean(offsets * offsets, axes) + epsilon);
-  return {offsets * inverse, centre, inverse};
+  const Value centre = mean(x, axes);
+  const Standardized scaled = rescale(x - centre, axes, epsilon);
+  return {scaled.result, centre, scaled.inverse_deviation};
+}
+
+Standardized rescale(Value x, const std::vector<int>& axes, double epsilon) {
+  const Value inverse = 1 / unary(Fn::sqrt, mean(x * x, axes) + epsilon);
+  return {x * inverse, ops::broadcast(number(x, 0), inverse.shape()), inverse};
 }
 
 Value batch_norm(Value x, const BatchNorm& parameters) {

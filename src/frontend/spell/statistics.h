@@ -14,6 +14,9 @@ Value log_sum_exp(Value x, const std::vector<int>& axes);
 Value softmax(Value x, const std::vector<int>& axes);
 Value log_softmax(Value x, const std::vector<int>& axes);
 
+// Element i along `axis` is the log_sum_exp of the first i + 1.
+Value running_log_sum_exp(Value x, int axis);
+
 struct Standardized {
   Value result;  // (x - mean) * inverse_deviation
   Value mean;
@@ -21,6 +24,9 @@ struct Standardized {
 };
 
 Standardized standardize(Value x, const std::vector<int>& axes, double epsilon);
+
+// The same about a mean of zero: divides by the root of the mean square.
+Standardized rescale(Value x, const std::vector<int>& axes, double epsilon);
 
 struct BatchNorm {
   Value gamma;
