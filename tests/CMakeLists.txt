@@ -37,6 +37,8 @@ foreach(layer IN LISTS BURNISH_LAYERS)
   endif()
 endforeach()
 
+add_subdirectory(fuzz)
+
 # These spawn the command as their worker.
 foreach(test IN ITEMS device_test tune_test)
   if(TARGET ${test})

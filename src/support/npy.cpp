@@ -17,6 +17,7 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr uint32_t longest_header = 1 << 20;
+constexpr size_t most_dimensions = 64;  // As in NumPy.
 
 UserError damaged() {
   return UserError(
@@ -81,7 +82,7 @@ std::vector<int64_t> parse_shape(std::string_view tuple, int64_t most_elements) 
   double elements = 1;
   for (const std::string& word : split(tuple, ", L")) {  // Python 2 wrote 3L.
     shape.push_back(parse_integer(word).value_or(-1));
-    if (shape.back() < 0) throw damaged();
+    if (shape.back() < 0 || shape.size() > most_dimensions) throw damaged();
     elements *= static_cast<double>(shape.back());
   }
   // Before anything is allocated for it.

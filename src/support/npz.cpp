@@ -4,6 +4,7 @@
 #include <archive_entry.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <clocale>
 #include <exception>
 #include <memory>
@@ -17,6 +18,7 @@ namespace {
 using Archive = std::unique_ptr<archive, int (*)(archive*)>;
 
 constexpr std::string_view suffix = ".npy";
+constexpr int64_t best_compression = 1032;  // Of deflate, the only method that NumPy uses.
 constexpr const char* save_it = "save the arrays by name: numpy.savez('in.npz', data=array)";
 
 // libarchive converts names to the thread's locale. Ours are UTF-8 whatever the user's is.
@@ -72,8 +74,11 @@ std::vector<NamedTensor> read_archive(std::string_view contents) {
     if (status != ARCHIVE_OK || archive_entry_pathname(entry) == nullptr) throw damaged();
     std::string name = archive_entry_pathname(entry);
     if (name.ends_with(suffix)) name.resize(name.size() - suffix.size());
+    // A few bytes can claim any size, and the array is allocated before it is read.
+    const int64_t size =
+        std::min(archive_entry_size(entry), best_compression * std::ssize(contents));
     try {
-      arrays.push_back({name, read_member(reader.get(), archive_entry_size(entry))});
+      arrays.push_back({name, read_member(reader.get(), size)});
     } catch (const UserError& error) {
       throw error.within("array " + quote(name));
     }

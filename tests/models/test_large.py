@@ -6,7 +6,6 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
-import pytest
 from builder import Model
 from harness import BURNISH, assert_match, burnish, run
 from onnx import TensorProto
@@ -47,14 +46,6 @@ def peak_mib(*arguments):
         _, status, usage = os.wait4(p.pid, 0)
     assert status == 0
     return usage.ru_maxrss // 1024
-
-
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    yield
-    for file in tmp_path.iterdir():  # pytest would keep them.
-        file.unlink()
 
 
 def test_weights_over_2_gib():

@@ -235,7 +235,6 @@ REFUSED_NODES = {
     "step is 0": lambda m, x: m.case("Slice", x, [0], [1], [0], [0]),
     "cannot split": lambda m, x: m.case("Split", x, [1, 1], axis=1, outputs=2),
     "float32 and int64": lambda m, x: m.case("Add", x, 1),
-    "float16": lambda m, x: m.case("Cast", x, to=TensorProto.FLOAT16),
     "remainder of floats": lambda m, x: m.case("Mod", x, x, fmod=1),
     "no tensor can have": lambda m, x: m.case("Tile", x, [2**31] * 4),
 }
