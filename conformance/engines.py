@@ -34,16 +34,18 @@ class Result:
     detail: str = ""
 
 
-def _storable(array: Array) -> Array:
-    """An .npz file has no bfloat16, so the command takes and gives those as float32."""
-    return array.astype(np.float32) if array.dtype == BFLOAT16 else array
+def _loaded(array: Array) -> Array:
+    """An .npz file has no name for bfloat16, and calls it two raw bytes."""
+    return array.view(BFLOAT16) if array.dtype.kind == "V" else array
 
 
 def _fault(actual: Array, expected: Array, case: Case) -> str | None:
-    rtol = max(case.rtol, BFLOAT16_RTOL) if expected.dtype == BFLOAT16 else case.rtol
-    actual, expected = _storable(actual), _storable(expected)
     if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
         return f"{actual.dtype}{list(actual.shape)} is not {expected.dtype}{list(expected.shape)}"
+    rtol = case.rtol
+    if expected.dtype == BFLOAT16:
+        rtol = max(rtol, BFLOAT16_RTOL)
+        actual, expected = actual.astype(np.float32), expected.astype(np.float32)
     if expected.dtype.kind == "f":
         with np.errstate(all="ignore"):
             same = np.isclose(actual, expected, rtol, case.atol, equal_nan=True)
@@ -92,13 +94,13 @@ def through_burnish(case: Case, command: Path, folder: Path | None = None) -> Re
     (folder / "model.onnx").write_bytes(case.model)
     if failure := _command(command, folder, "compile", "model.onnx", "--output", "model.so"):
         return failure
-    inputs: dict[str, Any] = {name: _storable(array) for name, array in case.inputs.items()}
+    inputs: dict[str, Any] = case.inputs
     np.savez(folder / "in.npz", **inputs)
     run = ["run", "model.so", "--inputs", "in.npz", "--outputs", "out.npz", "--threads", "1"]
     if failure := _command(command, folder, *run):
         return failure
     with np.load(folder / "out.npz") as arrays:
-        return judge([arrays[f"output_{i}"] for i in range(len(arrays))], case)
+        return judge([_loaded(arrays[f"output_{i}"]) for i in range(len(arrays))], case)
 
 
 def _to_ort(array: Array) -> Any:

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "frontend/spell/axes.h"
+#include "ops/elementwise.h"
+#include "ops/reshape.h"
 #include "support/elements.h"
 #include "support/text.h"
 
@@ -18,6 +20,11 @@ constexpr int64_t far = int64_t{1} << 40;
 constexpr int64_t longest_list = int64_t{1} << 16;
 
 bool is_short(Value value) { return always_at_most(value.type().size(), longest_list); }
+
+void check_length(Value list, std::string_view what) {
+  spell::need_constant(list.type().size(), fmt::format("the length of {}", what));
+  if (!is_short(list)) throw invalid(fmt::format("{} has too many elements", what));
+}
 
 void check_range(std::string_view name, int64_t value, int64_t least) {
   if (value < least || value > largest_size)
@@ -83,11 +90,26 @@ void Call::ignore(std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) find(name);
 }
 
-Indices Call::indices(Value value, std::string_view what) {
+Indices Call::indices(Value value, std::string_view what, Interval bounds) {
   if (!is_integer(value.dtype()))
     throw invalid(fmt::format("{} must be integers, not {}", what, to_string(value.dtype())));
-  if (std::optional<Indices> elements = indices_if_known(value)) return std::move(*elements);
-  throw not_known(what);
+  check_length(value, what);
+  return spell::integers_of(value, known_, bounds, what);
+}
+
+Shape Call::shape(Value value, std::string_view what) {
+  Shape sizes = indices(value, what, spell::any_size);
+  spell::require_room(graph_, sizes);
+  return sizes;
+}
+
+Values Call::floats(Value value) {
+  check_length(value, "a list");
+  Values elements = spell::elements_of(ops::cast(value, DType::f32));
+  for (Value& element : elements)
+    if (const std::optional<Tensor> known = known_.tensor(element))
+      element = graph_.add_constant(*known);
+  return elements;
 }
 
 std::optional<Indices> Call::indices_if_known(Value value) {
@@ -108,16 +130,26 @@ std::optional<double> Call::scalar(Value value) {
   return tensor ? std::optional(load_element(*tensor, 0)) : std::nullopt;
 }
 
-std::optional<Indices> Call::list(std::string_view name, size_t position, int64_t since) {
+std::optional<Indices> Call::list(std::string_view name, size_t position, int64_t since,
+                                  Interval bounds) {
   if (opset_ >= since) {
     const std::optional<Value> value = optional_input(position);
-    return value ? std::optional(indices(*value, fmt::format("its {}", name))) : std::nullopt;
+    return value ? std::optional(indices(*value, fmt::format("its {}", name), bounds))
+                 : std::nullopt;
   }
   const auto* values = attribute<std::vector<int64_t>>(name);
   if (!values) return std::nullopt;
   Indices result;
   for (const int64_t value : *values) result.emplace_back(std::clamp(value, -far, far));
   return result;
+}
+
+std::optional<Value> Call::varying_list(size_t position, int64_t since) {
+  const std::optional<Value> value = opset_ >= since ? optional_input(position) : std::nullopt;
+  if (!value || value->type().size() == 0 || !is_integer(value->dtype())) return std::nullopt;
+  const std::optional<Indices> known = indices_if_known(*value);
+  if (known && to_sizes(*known)) return std::nullopt;
+  return ops::reshape(ops::cast(*value, DType::i64), {value->type().size()});
 }
 
 void Call::check_all_read() const {

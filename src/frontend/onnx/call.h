@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "frontend/onnx/model.h"
+#include "frontend/spell/measured.h"
 #include "graph/known.h"
 
 namespace burnish::onnx {
@@ -54,15 +55,23 @@ class Call {
   // For attributes that have no bearing on inference in our types.
   void ignore(std::initializer_list<std::string_view> names);
 
-  // The elements of an input, which must follow from constants and from dimensions.
-  Indices indices(Value value, std::string_view what);
+  // The elements of a short input. One that does not follow from constants and dimensions is
+  // measured on each run, which is refused if it is outside `bounds`.
+  Indices indices(Value value, std::string_view what, Interval bounds = spell::any_integer);
+  Shape shape(Value value, std::string_view what);  // Those of a tensor that is to be made.
+  Values floats(Value value);                       // As float32 scalars; constants, where known.
+  // These must follow from constants.
   std::vector<double> reals(Value value, std::string_view what);
   std::optional<Indices> indices_if_known(Value value);
   // The one element, if that is all there is and it is a constant.
   std::optional<double> scalar(Value value);
 
   // Integers that were the attribute `name` until opset `since` made them an input.
-  std::optional<Indices> list(std::string_view name, size_t position, int64_t since);
+  std::optional<Indices> list(std::string_view name, size_t position, int64_t since,
+                              Interval bounds = spell::any_integer);
+
+  // The same list as a vector, if it is not made of constants.
+  std::optional<Value> varying_list(size_t position, int64_t since);
 
   void check_all_read() const;
 

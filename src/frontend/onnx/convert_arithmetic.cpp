@@ -4,6 +4,8 @@
 #include "frontend/onnx/convert.h"
 #include "frontend/spell/arithmetic.h"
 #include "frontend/spell/float_sizes.h"
+#include "frontend/spell/functions.h"
+#include "ops/bitcast.h"
 #include "ops/broadcast.h"
 #include "ops/elementwise.h"
 #include "ops/reshape.h"
@@ -35,24 +37,38 @@ std::optional<Value> clip_bound(Call& call, std::string_view name, size_t positi
   return bound ? std::optional(spell::number(call.input(0), *bound)) : std::nullopt;
 }
 
-// By squaring, for each bit of the exponent. Exponents from 64 up overflow every base but 0, 1 and
-// -1, for which all that matters is whether the exponent is odd. So too for negative ones.
+// The two may differ in type. Wrapping in 64 bits leaves the right low bits.
 Value integer_power(Value base, Value exponent) {
-  constexpr int bits = 6;
-  exponent = ops::cast(exponent, DType::i64);
-  const auto masked = [&](int mask) {
-    return ops::elementwise(Fn::bit_and, {exponent, spell::number(exponent, mask)});
-  };
-  const Value one = spell::number(base, 1), negative = spell::less(exponent, 0);
-  const Value extreme = spell::either(negative, spell::less((1 << bits) - 1, exponent));
-  exponent = spell::select(extreme, masked(1) + 2, exponent);
-  Value square = spell::select(negative, one / base, base), result = one;
-  for (int bit = 0; bit < bits; ++bit, square = square * square)
-    result = result * spell::select(spell::less(0, masked(1 << bit)), square, one);
-  return result;
+  const Values wide{ops::cast(base, DType::i64), ops::cast(exponent, DType::i64)};
+  return ops::cast(ops::elementwise(Fn::pow, wide), base.dtype());
+}
+
+// Rounded toward zero, but a whole result that pow misses by its rounding stays whole.
+Value fractional_power(Value base, Value exponent) {
+  const Value real =
+      ops::elementwise(Fn::pow, {ops::cast(base, DType::f64), ops::cast(exponent, DType::f64)});
+  const Value whole = spell::unary(Fn::round, real);
+  const Value is_whole =
+      spell::less(spell::unary(Fn::abs, real - whole), spell::unary(Fn::abs, whole) * 0x1p-46);
+  return ops::cast(spell::select(is_whole, whole, real), base.dtype());
 }
 
 }  // namespace
+
+Values bit_cast(Call& call) { return {ops::bitcast(call.input(0), to_dtype(call.integer("to")))}; }
+
+Values bit_shift(Call& call) {
+  if (!call.attribute<std::string>("direction"))
+    throw invalid("it lacks the attribute 'direction'");
+  const Fn fn =
+      call.choice<Fn>("direction", {{"LEFT", Fn::shift_left}, {"RIGHT", Fn::shift_right}});
+  const Values in = spell::stretch_together({call.input(0), call.input(1)});
+  const auto shifted = [&](Value x) { return ops::elementwise(fn, {x, in[1]}); };
+  if (fn == Fn::shift_left || !is_signed_integer(in[0].dtype())) return {shifted(in[0])};
+  // However far a negative number goes, ones follow it.
+  const Value of_negative = spell::logical_not(shifted(spell::logical_not(in[0])));
+  return {spell::select(spell::less(in[0], 0), of_negative, shifted(in[0]))};
+}
 
 Values cast(Call& call) { return cast_to(call, to_dtype(call.integer("to"))); }
 Values cast_like(Call& call) { return cast_to(call, call.input(1).dtype()); }
@@ -78,15 +94,21 @@ Values is_nan(Call& call) {
 }
 
 Values mean(Call& call) {
-  const Values terms = call.inputs();
+  const Values terms = spell::stretch_together(call.inputs());
   const Value total = spell::fold(Fn::add, terms);
   return {total / spell::count(total, std::ssize(terms))};
 }
 
 Values mod(Call& call) {
-  const Value a = call.input(0), b = call.input(1);
-  // a - trunc(a / b) * b is far from it once the quotient is large.
-  if (is_float(a.dtype())) throw unsupported("the remainder of floats");
+  const Values in = spell::stretch_together({call.input(0), call.input(1)});
+  const Value a = in[0], b = in[1];
+  if (is_float(a.dtype())) {
+    const Value rest = spell::float_remainder(a, b), zero = spell::number(a, 0);
+    if (call.flag("fmod")) return {rest};
+    const Value opposed = ops::elementwise(Fn::bit_xor, {spell::less(rest, 0), spell::less(b, 0)});
+    return {spell::select(spell::equal(rest, zero), spell::sign(b) * zero,
+                          spell::select(opposed, rest + b, rest))};
+  }
   if (call.flag("fmod")) return {ops::elementwise(Fn::rem, {a, b})};
   const Value result = spell::floor_mod(a, b);
   // Models pad a dynamic size by `-size % multiple`, which has to stay an index.
@@ -99,11 +121,12 @@ Values mod(Call& call) {
 }
 
 Values pow(Call& call) {
-  const Value base = call.input(0), exponent = call.input(1);
+  const Values in = spell::stretch_together({call.input(0), call.input(1)});
+  const Value base = in[0], exponent = in[1];
   const std::optional<double> known = call.scalar(exponent);
   if (!is_float(base.dtype())) {
     if (is_float(exponent.dtype()) && !(known && *known == std::floor(*known)))
-      throw unsupported("an integer to a fractional power");
+      return {fractional_power(base, exponent)};
     return {integer_power(base, exponent)};
   }
   if (!known) return {ops::elementwise(Fn::pow, {base, ops::cast(exponent, base.dtype())})};
@@ -112,6 +135,10 @@ Values pow(Call& call) {
 }
 
 Values reciprocal(Call& call) { return {1 / call.input(0)}; }
-Values where(Call& call) { return {spell::select(call.input(0), call.input(1), call.input(2))}; }
+
+Values where(Call& call) {
+  return {ops::elementwise(Fn::select,
+                           spell::stretch_together({call.input(0), call.input(1), call.input(2)}))};
+}
 
 }  // namespace burnish::onnx::convert

@@ -3,11 +3,16 @@
 #include "frontend/onnx/convert.h"
 #include "frontend/spell/arithmetic.h"
 #include "frontend/spell/axes.h"
+#include "frontend/spell/determinant.h"
+#include "frontend/spell/indexing.h"
+#include "frontend/spell/products.h"
 #include "frontend/spell/windows.h"
 #include "ir/print.h"
 #include "ops/broadcast.h"
 #include "ops/elementwise.h"
-#include "ops/matmul.h"
+#include "ops/gather.h"
+#include "ops/iota.h"
+#include "ops/reshape.h"
 #include "ops/transpose.h"
 
 namespace burnish::onnx::convert {
@@ -79,24 +84,7 @@ Overhang overhang(Call& call) {
                                                                    : Overhang::drop;
 }
 
-// NumPy's: a vector is a row on the left and a column on the right, and that axis goes again.
-Value product(Value a, Value b) {
-  spell::need_rank(a, 1, a.rank(), "a vector or matrices");
-  spell::need_rank(b, 1, b.rank(), "a vector or matrices");
-  const Value left = a.rank() == 1 ? spell::unsqueeze(a, {0}) : a;
-  const Value y = ops::matmul(left, b.rank() == 1 ? spell::unsqueeze(b, {1}) : b);
-  std::vector<int> added;
-  if (a.rank() == 1) added.push_back(y.rank() - 2);
-  if (b.rank() == 1) added.push_back(y.rank() - 1);
-  return spell::squeeze(y, added);
-}
-
-Value transpose_if(bool wanted, Value x) {
-  if (!wanted || x.rank() < 2) return x;
-  std::vector<int> order = spell::axes_between(0, x.rank());
-  std::swap(order[order.size() - 2], order.back());
-  return ops::transpose(x, order);
-}
+Value transpose_if(bool wanted, Value x) { return wanted ? spell::transpose_matrices(x) : x; }
 
 }  // namespace
 
@@ -104,6 +92,16 @@ Values average_pool(Call& call) {
   const Sliding sliding = pool_sliding(call);
   return {
       spell::average_pool(call.input(0), sliding, overhang(call), call.flag("count_include_pad"))};
+}
+
+Values col2im(Call& call) {
+  spell::need_rank(call.input(0), 3, 3, "a batch, channels and places");
+  const Shape image = call.shape(call.input(1), "its image_shape");
+  const Shape block = call.indices(call.input(2), "its block_shape", {1, Graph::largest_dimension});
+  if (image.empty() || block.size() != image.size())
+    throw invalid("its image_shape and block_shape need one size for each spatial axis");
+  spell::require_room(call.graph(), block);
+  return {spell::add_windows(call.input(0), image, read_sliding(call, block))};
 }
 
 Values conv(Call& call) {
@@ -138,11 +136,18 @@ Values conv_transpose(Call& call) {
                                 call.positive("group", 1))};
 }
 
+Values det(Call& call) { return {spell::determinant(call.input(0))}; }
+
 Values dropout(Call& call) {
   call.ignore({"ratio", "seed"});
   const std::optional<Value> ratio = call.optional_input(1), training = call.optional_input(2);
-  if (training && call.scalar(*training) != 0 && !(ratio && call.scalar(*ratio) == 0))
-    throw unsupported("training mode");
+  if (training && call.scalar(*training) != 0 && !(ratio && call.scalar(*ratio) == 0)) {
+    if (call.scalar(*training) && (!ratio || call.scalar(*ratio)))
+      throw unsupported("training mode");
+    Value keeps_all = spell::logical_not(*training);
+    if (ratio) keeps_all = spell::either(keeps_all, spell::equal(*ratio, spell::number(*ratio, 0)));
+    spell::require_all(keeps_all, "training mode is not supported");
+  }
   const Value x = call.input(0);
   if (call.output_count() < 2) return {x};
   const Value kept = ops::cast(spell::number(x, 1), call.opset() < 10 ? x.dtype() : DType::boolean);
@@ -153,8 +158,8 @@ Values gemm(Call& call) {
   if (call.opset() < 29) spell::need_rank(call.input(0), 2, 2, "a matrix");
   spell::need_rank(call.input(1), 2, 2, "a matrix");
   const Value a = transpose_if(call.flag("transA"), call.input(0));
-  const Value y =
-      product(a, transpose_if(call.flag("transB"), call.input(1))) * call.real("alpha", 1);
+  const Value y = spell::matrix_product(a, transpose_if(call.flag("transB"), call.input(1))) *
+                  call.real("alpha", 1);
   const std::optional<Value> addend = call.optional_input(2);
   const double beta = call.real("beta", 1);
   return {addend && beta != 0 ? y + *addend * beta : y};
@@ -167,12 +172,37 @@ Values lp_pool(Call& call) {
   return {spell::power(spell::sum_pool(powers, sliding, overhang(call)), 1 / p)};
 }
 
-Values matmul(Call& call) { return {product(call.input(0), call.input(1))}; }
+Values matmul(Call& call) { return {spell::matrix_product(call.input(0), call.input(1))}; }
 
 Values max_pool(Call& call) {
-  call.ignore({"storage_order"});  // It concerns the second output.
+  const bool column_major = call.flag("storage_order");
   const Sliding sliding = pool_sliding(call);
-  return {spell::max_pool(call.input(0), sliding, overhang(call))};
+  const Value x = call.input(0), peaks = spell::max_pool(x, sliding, overhang(call));
+  if (call.output_count() < 2) return {peaks};
+  const Value positions = spell::peak_positions(x, peaks, sliding, overhang(call));
+  if (!column_major) return {peaks, positions};
+  std::vector<int> order = spell::axes_between(0, x.rank());
+  std::reverse(order.begin() + 2, order.end());
+  const Index size = x.type().size();
+  const Value numbers =
+      ops::reshape(ops::iota(call.graph(), size), ops::transpose(x, order).shape());
+  return {peaks, ops::gather(ops::reshape(ops::transpose(numbers, order), {size}), positions, 0)};
+}
+
+Values max_unpool(Call& call) {
+  const Value x = call.input(0), positions = call.input(1);
+  const Sliding sliding = pool_sliding(call);
+  Shape shape = x.shape();
+  for (size_t i = 0; i < sliding.size.size(); ++i)
+    shape[i + 2] = (shape[i + 2] - 1) * sliding.window.strides[i] + sliding.span(i) -
+                   sliding.before[i] - sliding.after[i];
+  if (const std::optional<Value> given = call.optional_input(2))
+    shape = call.shape(*given, "its output_shape");
+  if (std::ssize(shape) != x.rank())
+    throw invalid("its output_shape has another rank than its input");
+  const Value zeros = ops::broadcast(spell::number(x, 0), shape);
+  const auto flat = [](Value y) { return ops::reshape(y, {y.type().size()}); };
+  return {ops::reshape(spell::scatter_elements(flat(zeros), flat(positions), flat(x), 0), shape)};
 }
 
 }  // namespace burnish::onnx::convert

@@ -1,11 +1,12 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cmath>
-
 #include "frontend/onnx/convert.h"
+#include "frontend/spell/arithmetic.h"
 #include "frontend/spell/axes.h"
 #include "frontend/spell/resize.h"
+#include "frontend/spell/statistics.h"
+#include "ops/elementwise.h"
+#include "ops/sizes.h"
 
 namespace burnish::onnx::convert {
 namespace {
@@ -57,37 +58,42 @@ void check_length(size_t length, size_t expected, std::string_view name) {
     throw invalid(fmt::format("its {} should be {} numbers, not {}", name, expected, length));
 }
 
-std::vector<ResizedAxis> by_scales(Value x, const std::vector<int>& axes,
-                                   const std::vector<double>& scales) {
+std::vector<ResizedAxis> by_scales(Call& call, const std::vector<int>& axes, Value given) {
+  const Values scales = call.floats(given);
   check_length(scales.size(), axes.size(), "scales");
   std::vector<ResizedAxis> result;
   for (const int axis : axes) {
-    const auto scale = static_cast<float>(scales[result.size()]);
-    result.push_back({axis, spell::scaled_size(x.dim(axis), scale), scale});
+    const Value scale = scales[result.size()];
+    result.push_back(
+        {axis, spell::scaled_size(call.input(0).dim(axis), scale, call.known()), scale});
   }
   return result;
 }
 
-std::vector<ResizedAxis> by_sizes(Value x, const std::vector<int>& axes, const Indices& sizes,
+std::vector<ResizedAxis> by_sizes(Call& call, const std::vector<int>& axes, Value given,
                                   Aspect aspect) {
+  const Indices sizes = call.indices(given, "its sizes", spell::any_size);
   check_length(sizes.size(), axes.size(), "sizes");
   std::vector<ResizedAxis> result;
   result.reserve(axes.size());
   for (const int axis : axes) result.push_back({axis, sizes[result.size()]});
   if (aspect == Aspect::stretch) return result;
 
-  const auto real = [](const Index& size) {
-    const int64_t known = spell::need_constant(size, "a size whose aspect ratio is kept");
-    if (known <= 0) throw invalid("an empty image has no aspect ratio");
-    return static_cast<float>(known);
+  Indices old;
+  for (const ResizedAxis& to : result) {
+    old.push_back(call.input(0).dim(to.axis));
+    call.graph().require(is_less(0, old.back()) && is_less(0, to.size),
+                         "an empty image has no aspect ratio");
+  }
+  const auto real = [&](const Indices& list) {
+    return ops::cast(ops::sizes(call.graph(), list), DType::f32);
   };
-  std::vector<float> ratios;
-  ratios.reserve(result.size());
-  for (const ResizedAxis& to : result) ratios.push_back(real(to.size) / real(x.dim(to.axis)));
-  const float scale =
-      aspect == Aspect::not_larger ? std::ranges::min(ratios) : std::ranges::max(ratios);
-  for (ResizedAxis& to : result)
-    to = {to.axis, std::llround(std::min(scale * real(x.dim(to.axis)), 0x1p40F)), scale};
+  const Value scale = spell::reduce(
+      real(sizes) / real(old), aspect == Aspect::not_larger ? Reducer::min : Reducer::max, {0});
+  const Indices fitted =
+      call.indices(ops::cast(real(old) * scale + 0.5, DType::i64), "its sizes", spell::any_size);
+  for (size_t i = 0; i < result.size(); ++i)
+    result[i] = {axes[i], fitted[i], call.floats(scale)[0]};
   return result;
 }
 
@@ -109,17 +115,13 @@ Values resize(Call& call) {
   if (scales.has_value() == sizes.has_value()) throw invalid("it needs either scales or sizes");
 
   std::vector<ResizedAxis> steps =
-      scales ? by_scales(x, axes, call.reals(*scales, "its scales"))
-             : by_sizes(x, axes, call.indices(*sizes, "its sizes"), aspect);
+      scales ? by_scales(call, axes, *scales) : by_sizes(call, axes, *sizes, aspect);
   if (region && how.coordinates == Coordinates::region) {
     // The specification's text and its tests disagree on the size of the result.
     if (scales) throw unsupported("tf_crop_and_resize with scales instead of sizes");
-    const std::vector<double> ends = call.reals(*region, "its roi");
+    const Values ends = call.floats(*region);
     check_length(ends.size(), 2 * steps.size(), "roi");
-    for (size_t i = 0; i < steps.size(); ++i) {
-      steps[i].region_start = static_cast<float>(ends[i]);
-      steps[i].region_end = static_cast<float>(ends[steps.size() + i]);
-    }
+    for (size_t i = 0; i < steps.size(); ++i) steps[i].region = {ends[i], ends[steps.size() + i]};
   }
   for (const ResizedAxis& to : steps) x = spell::resize(x, to, how);
   return {x};
@@ -129,13 +131,12 @@ Values resize(Call& call) {
 Values upsample(Call& call) {
   Value x = call.input(0);
   const auto* listed = call.opset() < 9 ? call.attribute<std::vector<float>>("scales") : nullptr;
-  const std::vector<double> scales = listed ? std::vector<double>(listed->begin(), listed->end())
-                                            : call.reals(call.input(1), "its scales");
-  spell::Resampling how{interpolation(call), Coordinates::asymmetric};
-  for (const ResizedAxis& to : by_scales(x, spell::axes_between(0, x.rank()), scales)) {
-    how.rounding = to.scale < 1 ? Rounding::up : Rounding::down;
+  const Value scales =
+      listed ? call.graph().add_constant(Tensor::of(DType::f32, {std::ssize(*listed)}, *listed))
+             : call.input(1);
+  const spell::Resampling how{interpolation(call), Coordinates::asymmetric, Rounding::outward};
+  for (const ResizedAxis& to : by_scales(call, spell::axes_between(0, x.rank()), scales))
     x = spell::resize(x, to, how);
-  }
   return {x};
 }
 

@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "frontend/onnx/convert.h"
 #include "frontend/spell/arithmetic.h"
 #include "frontend/spell/axes.h"
 #include "frontend/spell/float_sizes.h"
+#include "frontend/spell/statistics.h"
 #include "ir/print.h"
 #include "ops/broadcast.h"
 #include "ops/elementwise.h"
@@ -17,7 +17,7 @@
 namespace burnish::onnx::convert {
 namespace {
 
-constexpr double longest_range = 0x1p36;
+constexpr int64_t most_added_axes = 64;
 
 template <class T>
 std::optional<Tensor> listed(Call& call, DType dtype, std::string_view one, std::string_view many) {
@@ -29,22 +29,59 @@ std::optional<Tensor> listed(Call& call, DType dtype, std::string_view one, std:
 // A bound of a range as an index, if it is a whole number. A grid over an image is often counted
 // in floats, up to a dynamic size that was cast.
 std::optional<Index> whole_number(Call& call, Value bound) {
-  if (is_integer(bound.dtype())) return call.indices(bound, "its bounds").at(0);
+  if (is_integer(bound.dtype())) {
+    const std::optional<Indices> known = call.indices_if_known(bound);
+    return known ? std::optional(known->at(0)) : std::nullopt;
+  }
   const auto fractions = spell::as_fractions(bound, call.known());
   if (!fractions || fractions->at(0).denominator != 1) return std::nullopt;
   return fractions->at(0).numerator;
 }
 
 Index range_length(Call& call, Value start, Value limit, Value delta) {
-  const double step = call.reals(delta, "its delta").at(0);
+  const std::optional<double> step = call.scalar(delta);
   if (step == 0) throw invalid("its delta is 0");
   const auto first = whole_number(call, start), end = whole_number(call, limit);
-  if (const auto stride = whole_number(call, delta); first && end && stride)
+  if (const auto stride = whole_number(call, delta); first && end && stride && step)
     return max(step > 0 ? ceil_div(*end - *first, *stride) : ceil_div(*first - *end, -*stride), 0);
-  const double length = std::ceil(
-      (call.reals(limit, "its limit").at(0) - call.reals(start, "its start").at(0)) / step);
-  if (!(length <= longest_range)) throw invalid("its range has no end");
-  return static_cast<int64_t>(std::max(length, 0.0));
+  if (!step)
+    spell::require_all(spell::logical_not(spell::equal(delta, spell::number(delta, 0))),
+                       "its delta is 0");
+  const DType wide = is_float(start.dtype()) ? DType::f64 : DType::i64;
+  const Value back = ops::cast(start, wide) - ops::cast(limit, wide), by = ops::cast(delta, wide);
+  const Value length =
+      -(is_float(wide) ? spell::unary(Fn::floor, back / by) : spell::floor_div(back, by));
+  const Index result =
+      call.indices(ops::relu(ops::cast(length, DType::i64)), "its length", spell::any_size).at(0);
+  if (result.is_constant() && result.constant() > spell::any_size.high)
+    throw invalid("its range has no end");
+  return result;
+}
+
+// A shape in which a measured size may turn out to be -1 or 0, as the sizes that those stand for.
+Shape resolve_sizes(Call& call, const Indices& given, bool zero_copies) {
+  const Value x = call.input(0), sizes = ops::sizes(call.graph(), given);
+  const Value zero = spell::number(sizes, 0), is_rest = spell::less(sizes, 0);
+  Shape copies = x.shape();
+  copies.resize(given.size(), 0);
+  const Value copied = zero_copies ? spell::select(spell::equal(sizes, zero),
+                                                   ops::sizes(call.graph(), copies), sizes)
+                                   : sizes;
+  const Value taken =
+      spell::reduce(spell::select(is_rest, zero + 1, copied), Reducer::product, {0});
+  spell::require_all(spell::less(spell::sum(ops::cast(is_rest, DType::i64), {0}), 2),
+                     "its shape holds -1 twice");
+  const Values resolved = spell::elements_of(
+      spell::select(is_rest, spell::count(taken, x.type().size()) / taken, copied));
+  Shape shape = given;
+  for (size_t i = 0; i < shape.size(); ++i) {
+    if (zero_copies && shape[i] == 0)
+      shape[i] = copies[i];
+    else if (!always_at_most(zero_copies ? 1 : 0, shape[i]))
+      shape[i] = call.indices(resolved[i], "a size in its shape", spell::any_size).at(0);
+  }
+  spell::require_room(call.graph(), shape);
+  return shape;
 }
 
 }  // namespace
@@ -63,7 +100,7 @@ Values constant(Call& call) {
 Values constant_of_shape(Call& call) {
   const auto* stored = call.attribute<StoredTensor>("value");
   const Value fill = call.graph().add_constant(stored ? unpack(*stored) : Tensor(DType::f32, {}));
-  return {ops::broadcast(ops::reshape(fill, {}), call.indices(call.input(0), "its shape"))};
+  return {ops::broadcast(ops::reshape(fill, {}), call.shape(call.input(0), "its shape"))};
 }
 
 Values flatten(Call& call) {
@@ -71,8 +108,6 @@ Values flatten(Call& call) {
   const int64_t axis = call.integer("axis", 1);
   return {spell::flatten(x, axis == x.rank() ? x.rank() : to_axis(axis, x.rank()))};
 }
-
-Values identity(Call& call) { return {call.input(0)}; }
 
 Values range(Call& call) {
   call.ignore({"stash_type"});  // It concerns 16-bit floats.
@@ -85,10 +120,17 @@ Values range(Call& call) {
 Values reshape(Call& call) {
   const Value x = call.input(0);
   const bool zero_copies = !call.flag("allowzero");
-  const Indices given = call.indices(call.input(1), "its shape");
+  const Indices given = call.indices(call.input(1), "its shape", {-1, spell::any_size.high});
   const std::string problem =
       fmt::format("{} is no shape for {}", to_string(given), to_string(x.type()));
   if (std::ranges::count(given, Index(-1)) > 1) throw invalid(problem);
+  const auto may_be_rest = [&](const Index& size) {
+    return spell::is_measured(call.graph(), size) && !always_at_most(0, size);
+  };
+  if (std::ranges::any_of(given, may_be_rest)) {
+    for (const Index& size : given) call.graph().require(is_less(-2, size), problem);
+    return {ops::reshape(x, resolve_sizes(call, given, zero_copies))};
+  }
   std::vector<std::optional<Index>> sizes;
   for (const Index& size : given) {
     if (size == -1) {
@@ -96,8 +138,10 @@ Values reshape(Call& call) {
     } else if (size == 0 && zero_copies && std::ssize(sizes) < x.rank()) {
       sizes.emplace_back(x.shape()[sizes.size()]);
     } else {
-      // A computed size must not turn out to be one of the special values.
-      call.graph().require(is_less(zero_copies ? 0 : -1, size), problem);
+      // A computed size must not turn out to stand for another.
+      const bool may_copy = zero_copies && std::ssize(sizes) < x.rank();
+      const Index copied = may_copy ? x.shape()[sizes.size()] : 0;
+      call.graph().require(is_less(0, size) || (is_equal(size, 0) && is_equal(copied, 0)), problem);
       sizes.emplace_back(size);
     }
   }
@@ -120,6 +164,15 @@ Values size(Call& call) {
 
 Values squeeze(Call& call) {
   const Value x = call.input(0);
+  if (const std::optional<Value> named = call.varying_list(1, 13)) {
+    const int64_t count = spell::need_constant(named->dim(0), "the number of its axes");
+    const Value flags = spell::axis_flags(*named, x.rank());
+    const Value sizes = ops::sizes(call.graph(), x.shape());
+    spell::require_all(
+        spell::either(spell::logical_not(flags), spell::equal(sizes, spell::number(sizes, 1))),
+        "an axis that it names is not 1");
+    return {ops::reshape(x, spell::shape_without(x, flags, count, call.known()))};
+  }
   std::vector<int> axes = to_axes(call.list("axes", 1, 13).value_or(Indices()), x.rank());
   if (!axes.empty()) return {spell::squeeze(x, axes)};
   for (int axis = 0; axis < x.rank(); ++axis)
@@ -131,6 +184,12 @@ Values squeeze(Call& call) {
 
 Values unsqueeze(Call& call) {
   const Value x = call.input(0);
+  if (const std::optional<Value> named = call.varying_list(1, 13)) {
+    const int64_t count = spell::need_constant(named->dim(0), "the number of its axes");
+    if (count > most_added_axes) throw invalid("it names too many axes");
+    const Value flags = spell::axis_flags(*named, x.rank() + static_cast<int>(count));
+    return {ops::reshape(x, spell::shape_with_ones(x, flags, call.known()))};
+  }
   const std::optional<Indices> axes = call.list("axes", 1, 13);
   if (!axes) throw invalid("it has no axes");
   return {spell::unsqueeze(x, to_axes(*axes, x.rank() + static_cast<int>(axes->size())))};

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "frontend/spell/arithmetic.h"
+#include "frontend/spell/functions.h"
 #include "ops/elementwise.h"
 
 namespace burnish::spell {
@@ -30,7 +31,7 @@ Value swish(Value x, double alpha) { return x * unary(Fn::sigmoid, x * alpha); }
 // log(1 + exp(x)), arranged so that exp cannot overflow.
 Value softplus(Value x) {
   const Value ramp = ops::relu(x);
-  return ramp + unary(Fn::log, unary(Fn::exp, -unary(Fn::abs, x)) + 1);
+  return ramp + log1p(unary(Fn::exp, -unary(Fn::abs, x)));
 }
 
 Value softsign(Value x) { return x / (unary(Fn::abs, x) + 1); }

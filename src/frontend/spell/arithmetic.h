@@ -32,13 +32,16 @@ Value less(Value a, double b);
 Value less(double a, Value b);
 Value equal(Value a, Value b);
 Value either(Value a, Value b);
+Value both(Value a, Value b);
+Value logical_not(Value x);
 Value select(Value condition, Value a, Value b);
 
 Value clip(Value x, double low, double high);
 Value sign(Value x);
 Value power(Value x, double exponent);
-// Of integers, with the sign of the divisor.
+// Of integers. The remainder has the sign of the divisor.
 Value floor_mod(Value a, Value b);
+Value floor_div(Value a, Value b);
 
 }  // namespace spell
 }  // namespace burnish

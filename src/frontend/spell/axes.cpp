@@ -5,8 +5,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "frontend/spell/arithmetic.h"
+#include "frontend/spell/measured.h"
 #include "ir/print.h"
 #include "ops/broadcast.h"
+#include "ops/gather.h"
+#include "ops/iota.h"
 #include "ops/reshape.h"
 #include "ops/slice.h"
 #include "ops/transpose.h"
@@ -117,6 +121,7 @@ Value tile(Value x, const Indices& repeats) {
     repeated.push_back(x.dim(axis));
     merged.push_back(repeats[axis] * x.dim(axis));
   }
+  require_room(*x.graph, repeated);
   return ops::reshape(ops::broadcast(ops::reshape(x, single), repeated), merged);
 }
 
@@ -137,15 +142,20 @@ Value reshape_to_fit(Value x, const std::vector<std::optional<Index>>& sizes) {
   return ops::reshape(x, shape);
 }
 
-Value slice_between(Value x, int axis, const Index& start, const Index& end, int64_t step) {
-  x.graph->require(boolean(step != 0), "a slice's step is 0");
+Value slice_between(Value x, int axis, const Index& start, const Index& end, const Index& step) {
+  Graph& graph = *x.graph;
+  graph.require(is_less(step, 0) || is_less(0, step), "a slice's step is 0");
   const Index& size = x.dim(axis);
-  const Index top = step > 0 ? size : size - 1;
+  const Index backward = min(max(-step, 0), 1), top = size - backward;
   const Index first = min(max(from_start(start, size), 0), top);
-  const Index stop = min(max(from_start(end, size), step > 0 ? 0 : -1), top);
-  const Index count = max(ceil_div(step > 0 ? stop - first : first - stop, std::abs(step)), 0);
+  const Index stop = min(max(from_start(end, size), -backward), top);
+  const Index distance = (stop - first) * (1 - 2 * backward);
+  const Index count = settle(graph, max(ceil_div(distance, max(max(step, -step), 1)), 0), "a size");
   if (first == 0 && count == size && step == 1) return x;
-  return ops::slice(x, axis, first, count, always_at_most(count, 1) ? 1 : step);
+  if (step.is_constant())
+    return ops::slice(x, axis, first, count, always_at_most(count, 1) ? 1 : step.constant());
+  const Value i = ops::iota(graph, count);
+  return ops::gather(x, i * spell::count(i, step) + spell::count(i, first), axis);
 }
 
 Value pad_or_crop(Value x, const Indices& before, const Indices& after, ops::PadMode mode,
@@ -154,7 +164,13 @@ Value pad_or_crop(Value x, const Indices& before, const Indices& after, ops::Pad
     for (Index& amount : amounts) amount = max(amount, 0);
     return amounts;
   };
-  const auto pad = [&](Value y) { return ops::pad(y, added(before), added(after), mode, fill); };
+  const auto pad = [&](Value y) {
+    Shape padded = y.shape();
+    for (int axis = 0; axis < y.rank(); ++axis)
+      padded[axis] = padded[axis] + max(before[axis], 0) + max(after[axis], 0);
+    if (padded != y.shape()) require_room(*y.graph, padded);
+    return ops::pad(y, added(before), added(after), mode, fill);
+  };
   const auto crop = [&](Value y) {
     for (int axis = 0; axis < y.rank(); ++axis) {
       const Index start = max(-before[axis], 0), removed = start + max(-after[axis], 0);

@@ -31,7 +31,7 @@ Value tile(Value x, const Indices& repeats);
 Value reshape_to_fit(Value x, const std::vector<std::optional<Index>>& sizes);
 
 // x[start:end:step] as in Python: negative places count from the end, and both are clamped.
-Value slice_between(Value x, int axis, const Index& start, const Index& end, int64_t step);
+Value slice_between(Value x, int axis, const Index& start, const Index& end, const Index& step);
 
 // A negative amount removes elements, before those that a mode repeats are chosen.
 Value pad_or_crop(Value x, const Indices& before, const Indices& after,

@@ -1,7 +1,7 @@
 // Resampling, one axis at a time.
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/known.h"
 
 namespace burnish::spell {
 
@@ -18,7 +18,8 @@ enum class Coordinates : uint8_t {
   region,                // They lie on the ends of a region.
 };
 
-enum class Rounding : uint8_t { half_down, half_up, down, up };
+// `outward` is down where the axis grows, and up where it shrinks.
+enum class Rounding : uint8_t { half_down, half_up, down, up, outward };
 
 struct Resampling {
   Interpolation interpolation = Interpolation::linear;
@@ -30,16 +31,21 @@ struct Resampling {
   double outside_value = 0;      // For outputs of a region that lie beyond the edge.
 };
 
+// The values are float32 scalars. Those that are constants give better code.
+struct Region {
+  Value start;  // As shares of the input.
+  Value end;
+};
+
 struct ResizedAxis {
   int axis;
   Index size;
-  std::optional<float> scale;  // If it is not just the new size over the old.
-  float region_start = 0;      // As shares of the input.
-  float region_end = 1;
+  std::optional<Value> scale;  // If it is not just the new size over the old.
+  std::optional<Region> region;
 };
 
 // `size * scale`, rounded down.
-Index scaled_size(const Index& size, float scale);
+Index scaled_size(const Index& size, Value scale, Known& known);
 
 Value resize(Value x, const ResizedAxis& to, const Resampling& how);
 

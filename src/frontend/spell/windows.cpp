@@ -6,10 +6,15 @@
 
 #include "frontend/spell/arithmetic.h"
 #include "frontend/spell/axes.h"
+#include "frontend/spell/measured.h"
 #include "ops/broadcast.h"
 #include "ops/conv.h"
+#include "ops/gather.h"
+#include "ops/iota.h"
 #include "ops/pool.h"
+#include "ops/reduce.h"
 #include "ops/reshape.h"
+#include "ops/scatter.h"
 #include "ops/slice.h"
 #include "ops/transpose.h"
 
@@ -43,6 +48,29 @@ Indices room_after(Value x, const Sliding& sliding, Overhang overhang) {
 Value pool(Value x, Reducer reducer, double fill, const Sliding& sliding, Overhang overhang) {
   return ops::pool(pad_image(x, sliding.before, room_after(x, sliding, overhang), fill), reducer,
                    sliding.size, sliding.window);
+}
+
+// The number of each element of a tensor of `shape`, padded with `outside`, under each tap at each
+// place: [batch, channels, taps..., places...].
+Value window_positions(Graph& graph, const Shape& shape, const Sliding& sliding, Overhang overhang,
+                       double outside) {
+  Value x = ops::reshape(ops::iota(graph, product(shape)), shape);
+  x = pad_image(x, sliding.before, room_after(x, sliding, overhang), outside);
+  Requirements needs;
+  const Shape places = sliding.window.slide(x.shape(), sliding.size, shape[1], needs);
+  for (const auto& [condition, message] : needs.pending()) graph.require(condition, message);
+  const int spatial = x.rank() - 2;
+  std::vector<int> order = axes_between(0, 2 + 2 * spatial);
+  for (int i = spatial; i-- > 0;) {
+    const auto steps = [&](const Index& many, int64_t apart) {
+      return ops::iota(graph, many) * static_cast<double>(apart);
+    };
+    const Value taps = unsqueeze(steps(sliding.size[i], sliding.window.dilations[i]), {1});
+    x = ops::gather(x, taps + steps(places[i + 2], sliding.window.strides[i]), i + 2);
+    order[2 + i] = 2 + 2 * i;
+    order[2 + spatial + i] = 3 + 2 * i;
+  }
+  return ops::transpose(x, order);
 }
 
 // Puts `gap` zeros after each element of `axis`.
@@ -133,6 +161,17 @@ Value max_pool(Value x, const Sliding& sliding, Overhang overhang) {
   return pool(x, Reducer::max, -std::numeric_limits<double>::infinity(), sliding, overhang);
 }
 
+Value peak_positions(Value x, Value peaks, const Sliding& sliding, Overhang overhang) {
+  constexpr double nowhere = 0x1p53;
+  const Value positions = window_positions(*x.graph, x.shape(), sliding, overhang, nowhere);
+  const std::vector<int> taps = axes_between(2, x.rank());
+  const Value values = ops::gather(ops::reshape(x, {x.type().size()}), positions, 0);
+  const Value is_nan = logical_not(equal(values, values));
+  const Value is_peak = either(equal(values, unsqueeze(peaks, taps)), is_nan);
+  const Value found = select(is_peak, positions, number(positions, nowhere));
+  return squeeze(ops::reduce(found, Reducer::min, taps), taps);
+}
+
 Value sum_pool(Value x, const Sliding& sliding, Overhang overhang) {
   return pool(x, Reducer::sum, 0, sliding, overhang);
 }
@@ -153,6 +192,25 @@ Value average_pool(Value x, const Sliding& sliding, Overhang overhang, bool coun
   const Value ones = ops::broadcast(number(x, 1), with_front(counted, 1));
   return sums * (1 / ops::pool(pad_image(ones, before, after), Reducer::sum, sliding.size,
                                sliding.window));
+}
+
+Value add_windows(Value columns, const Shape& image, const Sliding& sliding) {
+  Graph& graph = *columns.graph;
+  const Index taps = product(sliding.size), channels = floor_div(columns.dim(1), max(taps, 1));
+  Shape whole = image;
+  whole.insert(whole.begin(), {columns.dim(0), channels});
+  require_room(graph, whole);
+  const Value positions =
+      window_positions(graph, with_front(image, 1), sliding, Overhang::drop, -1);
+  const Index planes = columns.dim(0) * channels, cells = taps * columns.dim(2);
+  graph.require(
+      is_equal(channels * taps, columns.dim(1)) && is_equal(positions.type().size(), cells),
+      fmt::format("{} does not hold every window of the image", to_string(columns.type())));
+  const Value sums =
+      ops::scatter(ops::broadcast(number(columns, 0), {product(image), planes}),
+                   ops::reshape(positions, {cells}),
+                   ops::transpose(ops::reshape(columns, {planes, cells}), {1, 0}), Reducer::sum);
+  return ops::reshape(ops::transpose(sums, {1, 0}), whole);
 }
 
 }  // namespace burnish::spell

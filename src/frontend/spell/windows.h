@@ -38,8 +38,14 @@ Value conv_transpose(Value x, Value weights, std::optional<Value> bias, const Sl
                      int64_t groups);
 
 Value max_pool(Value x, const Sliding& sliding, Overhang overhang = Overhang::drop);
+// Where in all of `x`, row-major, each of max_pool's `peaks` first occurs in its window.
+Value peak_positions(Value x, Value peaks, const Sliding& sliding, Overhang overhang);
 Value sum_pool(Value x, const Sliding& sliding, Overhang overhang);
 // The divisor never counts the overhang.
 Value average_pool(Value x, const Sliding& sliding, Overhang overhang, bool count_padding);
+
+// Adds [batch, channels * taps, places] into images of the spatial size `image`, each value at the
+// pixel that its tap covers when the window is at its place.
+Value add_windows(Value columns, const Shape& image, const Sliding& sliding);
 
 }  // namespace burnish::spell
