@@ -92,10 +92,48 @@ def test_model_of_any_shape(name, target, trials):
     check(name, MODELS[name][1], ["--target", target], trials)
 
 
+def stream(library, model, chunks, states):
+    """The last outputs are the next states. Each side carries its own."""
+    ours = theirs = states
+    for chunk in chunks:
+        actual, expected = run(library, chunk | ours), onnx_runtime(model, chunk | theirs)
+        assert_match(actual, expected)
+        ours, theirs = (dict(zip(states, x[1:], strict=True)) for x in (actual, expected))
+
+
+@pytest.mark.parametrize(
+    ("flags", "feeds"),
+    [
+        ([], [(16000, 1, 576), (8000, 3, 288)]),
+        (["--input-shapes", "input:[1,576] state:[2,1,128]"], [(16000, 1, 576)]),
+        (["--input-shapes", "input:[2,288] state:[2,2,128]"], [(8000, 2, 288)]),
+    ],
+)
+def test_silero_vad(flags, feeds):
+    model = shared("models/onnx/silero_vad.onnx")
+    library = compiled(model, *flags)
+    for rate, batch, samples in feeds:
+        chunks = [{"input": x, "sr": np.array(rate)} for x in normal(3, batch, samples) / 4]
+        stream(library, model, chunks, {"state": np.zeros((2, batch, 128), np.float32)})
+
+
+def test_fastenhancer():
+    model = shared("models/onnx/fastenhancer_t_spec.onnx")
+    caches = {f"cache_in_{i}": np.zeros((1, 16, 20), np.float32) for i in range(2)}
+    stream(compiled(model), model, [{"spec_in": x} for x in normal(3, 1, 257, 1, 2)], caches)
+
+
+def test_magika():
+    model = shared("models/onnx/magika_standard_v3_3.onnx")
+    library = compiled(model)
+    for batch in (1, 3):
+        inputs = {"bytes": np.random.default_rng(0).integers(0, 257, (batch, 2048), np.int32)}
+        assert_match(run(library, inputs), onnx_runtime(model, inputs))
+
+
 @pytest.mark.parametrize(
     ("path", "words"),
     [
-        ("onnx/silero_vad.onnx", ["unsupported operators", "If (25 nodes)", "LSTM"]),
         ("onnx/micro_kws_m_qdq.onnx", ["DequantizeLinear", " QuantizeLinear"]),
         ("tensorflow/fsrcnn_x2.pb", ["a TensorFlow graph", "tf2onnx"]),
         ("tensorflow/mtcnn.pb", ["a TensorFlow graph"]),

@@ -1,6 +1,8 @@
 // An ONNX model as plain data, so that only the reader knows protobuf.
 #pragma once
 
+#include <memory>
+#include <set>
 #include <variant>
 
 #include "frontend/inputs.h"
@@ -15,17 +17,26 @@ inline const Tensor& unpack(const StoredTensor& stored) {
   return std::get<Tensor>(stored);
 }
 
+struct ModelGraph;
+using Subgraph = std::shared_ptr<const ModelGraph>;
+
+// Inside a function, this stands for an attribute of the node that calls it.
+struct AttributeReference {
+  std::string name;
+};
+
 // Empty for the kinds that no supported operator takes.
 using Attribute = std::variant<std::monostate, int64_t, float, std::string, std::vector<int64_t>,
-                               std::vector<float>, StoredTensor>;
+                               std::vector<float>, std::vector<std::string>, StoredTensor, Subgraph,
+                               AttributeReference>;
+using Attributes = std::map<std::string, Attribute, std::less<>>;
 
 struct ModelNode {
   std::string name;
   std::string op;                   // "Conv", or "com.microsoft.Gelu" in another domain.
   std::vector<std::string> inputs;  // An empty name leaves one out.
   std::vector<std::string> outputs;
-  std::map<std::string, Attribute, std::less<>> attributes;
-  std::vector<ModelNode> nested;  // The nodes of its subgraphs, at every depth.
+  Attributes attributes;
 };
 
 struct ModelPort {
@@ -34,13 +45,34 @@ struct ModelPort {
   std::optional<std::vector<DeclaredDim>> shape;
 };
 
-struct Model {
-  int64_t opset;
+struct ModelGraph {
   std::vector<ModelPort> inputs;  // Without those that have an initializer.
   std::vector<ModelPort> outputs;
   std::map<std::string, StoredTensor> initializers;
   std::vector<ModelNode> nodes;
+  std::set<std::string> outer_names;  // What a subgraph reads of the graphs around it.
 };
+
+struct ModelFunction {
+  int64_t opset;
+  ModelGraph body;
+  Attributes defaults;
+};
+
+struct Model {
+  int64_t opset;
+  ModelGraph graph;
+  std::map<std::string, ModelFunction> functions;  // By the `op` of the nodes that call them.
+};
+
+std::vector<std::string> names_of(const std::vector<ModelPort>& ports);
+std::vector<const ModelGraph*> subgraphs_of(const ModelNode& node);
+// Its inputs, and the outer names of its subgraphs.
+std::vector<std::string> names_read_by(const ModelNode& node);
+
+// Each throws a UserError beyond what Burnish reads. The depth counts subgraphs and functions.
+void check_opset(int64_t opset);
+void check_nesting(int depth);
 
 // From ONNX's number for an element type. The first throws a UserError if we have no such type.
 DType to_dtype(int64_t element_type);

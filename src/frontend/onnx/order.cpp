@@ -10,40 +10,36 @@
 namespace burnish::onnx {
 namespace {
 
-// By name. Null for inputs and initializers.
+// By name. Null for inputs, initializers and outer names.
 using Producers = std::unordered_map<std::string_view, const ModelNode*>;
 
 UserError malformed(std::string cause) {
   return UserError({.cause = std::move(cause), .cure = "export the model again"});
 }
 
-Producers find_producers(const Model& model) {
+Producers find_producers(const ModelGraph& graph) {
   Producers producers;
   const auto define = [&](const std::string& name, const ModelNode* node) {
     if (!name.empty() && !producers.emplace(name, node).second)
       throw malformed(fmt::format("the value {} is defined twice", quote(name)));
   };
-  for (const ModelPort& input : model.inputs) define(input.name, nullptr);
-  for (const auto& [name, tensor] : model.initializers) define(name, nullptr);
-  for (const ModelNode& node : model.nodes)
+  for (const ModelPort& input : graph.inputs) define(input.name, nullptr);
+  for (const auto& [name, tensor] : graph.initializers) define(name, nullptr);
+  for (const std::string& name : graph.outer_names) define(name, nullptr);
+  for (const ModelNode& node : graph.nodes)
     for (const std::string& name : node.outputs) define(name, &node);
   return producers;
 }
 
 std::set<const ModelNode*> sources_of(const ModelNode& node, const Producers& producers) {
   std::set<const ModelNode*> sources;
-  for (const std::string& name : node.inputs) {
-    if (const auto found = producers.find(name); found != producers.end())
-      sources.insert(found->second);
-    else if (!name.empty())
+  for (const std::string& name : names_read_by(node)) {
+    const auto found = producers.find(name);
+    if (found == producers.end())
       throw malformed(
           fmt::format("node {} reads {}, which nothing defines", quote(node.name), quote(name)));
+    sources.insert(found->second);
   }
-  for (const ModelNode& inner : node.nested)
-    for (const std::string& name : inner.inputs)
-      if (const auto found = producers.find(name);
-          found != producers.end() && found->second != &node)
-        sources.insert(found->second);
   sources.erase(nullptr);
   return sources;
 }
@@ -51,11 +47,12 @@ std::set<const ModelNode*> sources_of(const ModelNode& node, const Producers& pr
 }  // namespace
 
 // The nodes lie in one array, so the order of their addresses is that of the file.
-std::vector<const ModelNode*> order_nodes(const Model& model,
+std::vector<const ModelNode*> order_nodes(const ModelGraph& graph,
                                           const std::vector<std::string>& outputs) {
-  const Producers producers = find_producers(model);
+  const Producers producers = find_producers(graph);
   std::vector<const ModelNode*> unvisited;
   for (const std::string& name : outputs) {
+    if (name.empty()) continue;
     if (!producers.contains(name))
       throw malformed(fmt::format("nothing defines the output {}", quote(name)));
     unvisited.push_back(producers.at(name));

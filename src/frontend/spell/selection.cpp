@@ -1,0 +1,118 @@
+#include "frontend/spell/selection.h"
+
+#include "frontend/spell/arithmetic.h"
+#include "frontend/spell/axes.h"
+#include "frontend/spell/nested.h"
+#include "frontend/spell/statistics.h"
+#include "ops/broadcast.h"
+#include "ops/concat.h"
+#include "ops/cumulate.h"
+#include "ops/elementwise.h"
+#include "ops/gather.h"
+#include "ops/iota.h"
+#include "ops/measure.h"
+#include "ops/reshape.h"
+#include "ops/scatter.h"
+#include "ops/sizes.h"
+#include "ops/slice.h"
+#include "ops/sort.h"
+
+namespace burnish::spell {
+namespace {
+
+constexpr int64_t most_elements = int64_t{1} << 36;
+
+// The vector of `size` that has values[i] at places[i].
+Value place(Value values, Value places, const Index& size) {
+  const Value zeros = ops::broadcast(number(values, 0), {size, 1});
+  return squeeze(ops::scatter(zeros, places, unsqueeze(values, {1})), {1});
+}
+
+// For each true element of a vector, how many come before it.
+Value ranks_of(Value mask) {
+  return ops::cumulate(ops::cast(mask, DType::i64), Reducer::sum, 0) - 1;
+}
+
+// A stable sort by each column, from the last to the first.
+Value lexicographic_order(Value matrix, Known& known) {
+  if (matrix.dim(1) == 1) return ops::sorted_order(squeeze(matrix, {1}));
+  const auto by_column = [&](Nested& inside, const Index& i, const Values& order) {
+    const Value column = element_at(inside.bring(matrix), 1, matrix.dim(1) - 1 - i);
+    const Value moves = ops::sorted_order(ops::gather(column, order[0], 0));
+    return Iteration{{ops::gather(order[0], moves, 0)}};
+  };
+  Graph& graph = *matrix.graph;
+  return repeat(graph, known, {.count = matrix.dim(1), .states = {ops::iota(graph, matrix.dim(0))}},
+                by_column)[0];
+}
+
+// The volume between two corners, which lie along the last axis.
+Value volume(Value low, Value high) {
+  const Value sides = ops::relu(high - low), first = element_at(sides, 1, 0);
+  return first * element_at(sides, 1, 1);
+}
+
+}  // namespace
+
+Value positions_where(Value mask, Known& known) {
+  Graph& graph = *mask.graph;
+  const Index size = mask.type().size();
+  if (const std::optional<Tensor> fixed = known.tensor(mask)) {
+    std::vector<int64_t> positions;
+    for (int64_t i = 0; i < fixed->size(); ++i)
+      if (fixed->elements<uint8_t>()[i] != 0) positions.push_back(i);
+    return graph.add_constant(Tensor::of(DType::i64, {std::ssize(positions)}, positions));
+  }
+  mask = ops::reshape(mask, {size});
+  const Value ranks = ranks_of(mask), places = select(mask, ranks, number(ranks, -1));
+  const Index count = ops::measure(sum(ops::cast(mask, DType::i64), {0}),
+                                   {0, std::clamp<int64_t>(size.bounds().high, 1, most_elements)},
+                                   (size.typical() + 1) / 2, "the number of elements found");
+  return place(ops::iota(graph, size), places, count);
+}
+
+DistinctRows distinct_rows(Value matrix, bool sorted, Known& known) {
+  Graph& graph = *matrix.graph;
+  const Index rows = matrix.dim(0);
+  const Value order = lexicographic_order(matrix, known), numbers = ops::iota(graph, rows);
+  const Value ordered = ops::gather(matrix, order, 0),
+              before = ops::gather(ordered, numbers - 1, 0);
+  const Value repeats = squeeze(reduce(equal(ordered, before), Reducer::min, {1}), {1});
+  const Value is_top = less(numbers, 1), is_new = either(is_top, logical_not(repeats));
+  const Value starts = positions_where(is_new, known);
+  const Value ends =
+      ops::slice(ops::concat({starts, ops::sizes(graph, {rows})}, 0), 0, 1, starts.dim(0));
+  const DistinctRows found{ops::gather(order, starts, 0), ends - starts,
+                           place(ranks_of(is_new), order, rows)};
+  if (sorted) return found;
+  const Value moves = ops::sorted_order(found.first);
+  const Value new_places = place(ops::iota(graph, moves.dim(0)), moves, moves.dim(0));
+  return {ops::gather(found.first, moves, 0), ops::gather(found.counts, moves, 0),
+          ops::gather(new_places, found.inverse, 0)};
+}
+
+Value suppress_overlaps(Value boxes, Value overlap, const Index& most, Known& known) {
+  Graph& graph = *boxes.graph;
+  const Index count = boxes.dim(0);
+  // The states say which boxes are still in the running, and which are kept.
+  const auto keep_next = [&](Nested& inside, const Index& /*number*/, const Values& states) {
+    const Value all = inside.bring(boxes);
+    const Value low = ops::slice(all, 1, 0, 2), high = ops::slice(all, 1, 2, 2);
+    const Value next = reduce(ops::cast(states[0], DType::i32), Reducer::first_max, {0});
+    const Value its_low = ops::gather(low, next, 0), its_high = ops::gather(high, next, 0);
+    const Value inner_low = max(low, its_low), shared = volume(inner_low, min(high, its_high));
+    const Value areas = volume(low, high), united = areas + volume(its_low, its_high) - shared;
+    const Value limit = inside.bring(overlap), is_covered = less(limit, shared / united);
+    const Value is_next = equal(ops::iota(inside.graph(), count), next);
+    const Value running = both(states[0], logical_not(either(is_covered, is_next)));
+    return Iteration{.states = {running, either(states[1], is_next)},
+                     .goes_on = reduce(running, Reducer::max, {0})};
+  };
+  const Values firsts{ops::broadcast(truth(graph, true), {count}),
+                      ops::broadcast(truth(graph, false), {count})};
+  const Value kept =
+      repeat(graph, known, {.count = burnish::min(most, count), .states = firsts}, keep_next)[1];
+  return positions_where(kept, known);
+}
+
+}  // namespace burnish::spell
