@@ -143,8 +143,10 @@ void Device::check(const Job& job, std::span<const Blob> expected, double timeou
   ask(request, timeout_seconds);
 }
 
-double Device::sample(const Job& job, const protocol::Sampling& sampling, double timeout_seconds) {
-  return ask(protocol::Time{prepare(job), sampling}, timeout_seconds + sampling.least_ms / 1000).ms;
+protocol::Sample Device::sample(const Job& job, const protocol::Sampling& sampling,
+                                double timeout_seconds) {
+  return ask(protocol::Time{prepare(job), sampling}, timeout_seconds + sampling.least_ms / 1000)
+      .sample;
 }
 
 }  // namespace burnish

@@ -67,8 +67,9 @@ class Device {
 
   void check(const Job& job, std::span<const Blob> expected, double timeout_seconds);
 
-  // In milliseconds. The timeout is on top of the time that the sample must last.
-  double sample(const Job& job, const protocol::Sampling& sampling, double timeout_seconds);
+  // The timeout is on top of the time that the sample must last.
+  protocol::Sample sample(const Job& job, const protocol::Sampling& sampling,
+                          double timeout_seconds);
 
  private:
   struct Held {

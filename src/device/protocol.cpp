@@ -16,6 +16,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, call)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Read, output, offset_bytes, size_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Check, call, expected)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sampling, number, least_ms, model_weights_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sample, ms, is_disturbed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Time, call, sampling)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Machine, version, arch, features, cores)
 
@@ -39,7 +40,7 @@ Request to_request(const Json& json) {
 
 Reply to_reply(const Json& json) {
   Reply reply{.output_bytes = json.value("output_bytes", std::vector<int64_t>()),
-              .ms = json.value("ms", 0.0)};
+              .sample = json.value("sample", Sample())};
   if (json.contains("machine")) reply.machine = json["machine"].get<Machine>();
   if (json.contains("failure"))
     reply.failure =
@@ -101,7 +102,7 @@ void send(Channel& channel, const Request& request, std::span<const std::byte> p
 }
 
 void send(Channel& channel, const Reply& reply, std::span<const std::byte> payload) {
-  Json json{{"output_bytes", reply.output_bytes}, {"ms", reply.ms}};
+  Json json{{"output_bytes", reply.output_bytes}, {"sample", reply.sample}};
   if (reply.machine) json["machine"] = *reply.machine;
   if (reply.failure) {
     json["failure"] = to_string(reply.failure->cause());

@@ -80,6 +80,13 @@ struct Sampling {
   int64_t model_weights_bytes = 0;
 };
 
+struct Sample {
+  double ms = 0;
+  // Calls in which a thread lost its core are left out. If that is all of them, this is the
+  // fastest.
+  bool is_disturbed = false;
+};
+
 struct Time {
   Call call;
   Sampling sampling;
@@ -98,7 +105,7 @@ struct Reply {
   std::optional<Failure> failure;
   std::optional<Machine> machine;     // To Hello.
   std::vector<int64_t> output_bytes;  // To Run.
-  double ms = 0;                      // To Time.
+  Sample sample;                      // To Time.
 };
 
 // The stream is of no more use.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstring>
 
@@ -12,6 +13,7 @@
 #include "runtime/timer.h"
 #include "support/cpu.h"
 #include "support/dtype.h"
+#include "support/thread_clock.h"
 
 namespace burnish {
 namespace {
@@ -20,6 +22,11 @@ using Clock = std::chrono::steady_clock;
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
 constexpr size_t guard_bytes = 4 * abi::alignment_bytes;
+
+// The share of a call for which a thread may be off its core, and how much longer a sample goes on
+// in the hope of one such call.
+constexpr double harmless_absence = 0.02;
+constexpr double retry_ms = 3;
 
 size_t aligned(size_t bytes) {
   return (bytes + abi::alignment_bytes - 1) / abi::alignment_bytes * abi::alignment_bytes;
@@ -38,33 +45,59 @@ size_t bytes_of(const abi::Tensor& tensor) {
   return bytes;
 }
 
+// Counts the time for which a thread has been off its core. The readings are in the order that
+// keeps their own cost out of it.
+class Absence {
+ public:
+  double ms() const {
+    const Clock::duration passed = Clock::now() - began_;
+    return Milliseconds(passed - (thread_running_time() - ran_)).count();
+  }
+
+ private:
+  std::chrono::nanoseconds ran_ = thread_running_time();
+  Clock::time_point began_ = Clock::now();
+};
+
 // The calls of one sample. They share one entry to the pool, as the kernels of a model do.
-struct Sample {
+struct Calls {
   // Has the signature of an entry point, so that the pool can run it.
-  static void take(void* const* self, int64_t thread, int64_t count, abi::Barrier* barrier) {
-    static_cast<Sample*>(*self)->take_part(thread, count, barrier);
+  static void make(void* const* self, int64_t thread, int64_t count, abi::Barrier* barrier) {
+    static_cast<Calls*>(*self)->take_part(thread, count, barrier);
   }
 
   void take_part(int64_t thread, int64_t count, abi::Barrier* barrier) {
+    const auto meet = [&] { barrier->wait(barrier, thread, 0); };
     const size_t share = aligned(evicted.size() / count + 1);
     const size_t first = std::min(thread * share, evicted.size());
     const Stand::Bytes mine = evicted.subspan(first, std::min(share, evicted.size() - first));
-    const Clock::time_point began = Clock::now();
-    for (;;) {
+    while (!is_done) {
       evict(mine);
-      if (thread == 0) args[abi::weights_arg] = copies[calls_ms.size() % copies.size()];
-      barrier->wait(barrier, thread, 0);
+      if (thread == 0) args[abi::weights_arg] = copies[all_ms.size() % copies.size()];
+      meet();
+      const Absence absence;
+      meet();
       const Clock::time_point start = Clock::now();
       entry(args.data(), thread, count, barrier);  // It ends with a barrier.
-      const Clock::time_point end = Clock::now();
-      if (thread == 0) {
-        calls_ms.push_back(Milliseconds(std::max(end - start, Clock::duration(1))).count());
-        is_done = std::ssize(calls_ms) >= sampling.number &&
-                  Milliseconds(end - began).count() >= sampling.least_ms;
-      }
-      barrier->wait(barrier, thread, 0);
-      if (is_done) return;
+      const Milliseconds took = std::max(Clock::now() - start, Clock::duration(1));
+      if (absence.ms() > harmless_absence * took.count()) is_disturbed = true;
+      meet();
+      if (thread == 0) note(took.count());
+      meet();
     }
+  }
+
+  void note(double ms) {
+    all_ms.push_back(ms);
+    if (!is_disturbed.exchange(false)) undisturbed_ms.push_back(ms);
+    const double least_ms = sampling.least_ms + (undisturbed_ms.empty() ? retry_ms : 0);
+    is_done = std::ssize(all_ms) >= sampling.number &&
+              Milliseconds(Clock::now() - began).count() >= least_ms;
+  }
+
+  protocol::Sample result() const {
+    if (undisturbed_ms.empty()) return {std::ranges::min(all_ms), /*is_disturbed=*/true};
+    return {summarize(undisturbed_ms).median_ms};
   }
 
   abi::Entry entry;
@@ -72,7 +105,10 @@ struct Sample {
   protocol::Sampling sampling;
   Stand::Bytes evicted;            // Before each call.
   std::vector<std::byte*> copies;  // Of the weights, to use in turn.
-  std::vector<double> calls_ms;
+  Clock::time_point began;
+  std::vector<double> all_ms;
+  std::vector<double> undisturbed_ms;
+  std::atomic<bool> is_disturbed = false;
   bool is_done = false;
 };
 
@@ -145,7 +181,7 @@ std::vector<std::byte*> Stand::copy_weights(int64_t total_bytes) {
   return copies;
 }
 
-double Stand::sample(const protocol::Sampling& sampling) {
+protocol::Sample Stand::sample(const protocol::Sampling& sampling) {
   // Weights share the last cache with activations and other programs, and packing may enlarge them.
   // So beyond half of it they come from memory. Short of that they come from the last cache, and we
   // go round enough copies to push them out of the cores' own.
@@ -153,17 +189,18 @@ double Stand::sample(const protocol::Sampling& sampling) {
   const int64_t own_bytes = cpu.l2_bytes * pool_->threads();
   const bool is_cold = sampling.model_weights_bytes > std::max(cpu.l3_bytes, own_bytes) / 2;
   const int64_t round_bytes = std::clamp<int64_t>(sampling.model_weights_bytes, 0, 2 * own_bytes);
-  Sample sample{.entry = module_->entry,
-                .args = args_,
-                .sampling = sampling,
-                .evicted = is_cold ? weights_ : Bytes(),
-                .copies = copy_weights(is_cold ? 0 : round_bytes)};
+  Calls calls{.entry = module_->entry,
+              .args = args_,
+              .sampling = sampling,
+              .evicted = is_cold ? weights_ : Bytes(),
+              .copies = copy_weights(is_cold ? 0 : round_bytes)};
   // The copying has pushed the activations out too, and one call brings them back.
-  if (sample.copies.size() > 1) pool_->run(module_->entry, args_.data(), pool_->barrier());
+  if (calls.copies.size() > 1) pool_->run(module_->entry, args_.data(), pool_->barrier());
 
-  void* const self = &sample;
-  pool_->run(Sample::take, &self, pool_->barrier());
-  return summarize(std::move(sample.calls_ms)).median_ms;
+  calls.began = Clock::now();
+  void* const self = &calls;
+  pool_->run(Calls::make, &self, pool_->barrier());
+  return calls.result();
 }
 
 }  // namespace burnish

@@ -29,9 +29,9 @@ class Stand {
 
   const std::vector<Bytes>& outputs() const { return outputs_; }
 
-  // The milliseconds of a call, whose activations are warm and whose weights are as far away as the
-  // rest of the model would push them.
-  double sample(const protocol::Sampling& sampling);
+  // Times calls whose activations are warm, and whose weights are as far away as the rest of the
+  // model would push them.
+  protocol::Sample sample(const protocol::Sampling& sampling);
 
  private:
   void lay_out_memory();

@@ -102,7 +102,7 @@ class Worker {
 
   Reply answer(const protocol::Time& time) {
     mount(time.call);
-    return {.ms = stand_.sample(time.sampling)};
+    return {.sample = stand_.sample(time.sampling)};
   }
 
   Blob& find(const std::string& name) {

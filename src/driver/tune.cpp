@@ -119,7 +119,12 @@ TuneReport tune(const TuneOptions& options) {
   searches.reserve(tasks.size());
   for (const Task& task : tasks) searches.emplace_back(task, lab, logged, earlier);
   const int round_trials = std::clamp(parallel, usual_round_trials, 2 * usual_round_trials);
-  return take_turns(searches, options.budget, round_trials, start);
+  TuneReport report = take_turns(searches, options.budget, round_trials, start);
+  if (lab.disturbed_samples > lab.samples / 4)
+    notice(fmt::format(
+        "threads lost their cores in {}% of the samples; tuning finds more on an idle machine",
+        100 * lab.disturbed_samples / lab.samples));
+  return report;
 }
 
 std::vector<Task> list_tasks(const ModelSource& source, const Target& target) {

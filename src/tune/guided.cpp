@@ -118,9 +118,7 @@ double log_estimate(const Task& task, int candidate) {
 
 Belief learn(const Task& task, std::span<const Trial> all) {
   std::vector<Trial> trials(all.begin(), all.end());
-  std::ranges::stable_sort(trials, {}, [](const Trial& trial) {
-    return std::pair(trial.failure.has_value(), trial.ms);
-  });
+  std::ranges::stable_sort(trials, is_better);
   if (trials.size() > most_observations)
     trials.erase(trials.begin() + most_observations, trials.end());
 

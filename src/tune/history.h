@@ -18,6 +18,11 @@ struct Trial {
   std::optional<Failure> failure;  // In its trial, or later in a race.
 };
 
+// Faster, and any valid trial before one that failed.
+inline bool is_better(const Trial& a, const Trial& b) {
+  return std::pair(a.failure.has_value(), a.ms) < std::pair(b.failure.has_value(), b.ms);
+}
+
 class History {
  public:
   // The task outlives its history. The log may hold anything.

@@ -9,6 +9,7 @@ namespace {
 
 constexpr int fewest_laps = 3;
 constexpr int most_laps = 15;
+constexpr int most_repeated_laps = 10;  // After these, the machine is simply busy.
 constexpr double least_gain = 0.005;
 constexpr double least_share_of_laps = 0.75;
 
@@ -33,7 +34,7 @@ struct Runner {
 
 }  // namespace
 
-Verdict race(const Entrants& entrants, const std::function<double(int)>& sample,
+Verdict race(const Entrants& entrants, const std::function<protocol::Sample(int)>& sample,
              Deadline deadline) {
   std::vector<Runner> runners{{entrants.holder}};
   const auto enter = [&](int entrant) {
@@ -44,16 +45,27 @@ Verdict race(const Entrants& entrants, const std::function<double(int)>& sample,
   const Runner& holder = runners.front();
 
   std::vector<double> holder_ms;
-  for (int lap = 0; lap < most_laps; ++lap) {
+  for (int lap = 0, repeated = 0; lap < most_laps;) {
+    const bool is_late = Deadline::clock::now() >= deadline;
     std::vector<Runner*> field;
     for (Runner& runner : runners)
       if (runner.is_running()) field.push_back(&runner);
-    if (lap >= fewest_laps && (field.size() == 1 || Deadline::clock::now() >= deadline)) break;
+    if (lap >= fewest_laps && (field.size() == 1 || is_late)) break;
     // No entrant always follows the same one, whose traces it might find in the caches.
     if (lap % 2 == 1) std::ranges::reverse(field);
-    for (Runner* runner : field) runner->lap_ms = sample(runner->entrant);
+    const bool may_repeat = repeated < most_repeated_laps && !is_late;
+    const auto is_spoilt_by = [&](Runner* runner) {
+      const protocol::Sample taken = sample(runner->entrant);
+      runner->lap_ms = taken.ms;
+      return taken.is_disturbed && may_repeat;
+    };
+    if (std::ranges::any_of(field, is_spoilt_by)) {
+      ++repeated;
+      continue;
+    }
     for (Runner* runner : field) runner->ratios.push_back(runner->lap_ms / holder.lap_ms);
     holder_ms.push_back(holder.lap_ms);
+    ++lap;
   }
 
   const auto ms_of = [&](const Runner& runner) {

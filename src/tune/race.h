@@ -2,14 +2,15 @@
 //
 // A machine's speed drifts by more than good schedules differ, and the best of many trials is
 // partly the luckiest. So the finalists are timed afresh, in laps of one sample each, and each is
-// compared with the holder's time in the same lap.
+// compared with the holder's time in the same lap. A lap in which another program took a core is
+// run again, since that slows some schedules far more than others.
 #pragma once
 
 #include <functional>
 #include <optional>
 #include <vector>
 
-#include "support/process.h"
+#include "device/protocol.h"
 
 namespace burnish {
 
@@ -25,7 +26,8 @@ struct Verdict {
   std::optional<double> fallback_ms;  // Never less.
 };
 
-// `sample` times one entrant, in milliseconds. Past `deadline` only the fewest laps are run.
-Verdict race(const Entrants& entrants, const std::function<double(int)>& sample, Deadline deadline);
+// `sample` times one entrant. Past `deadline` only the fewest laps are run.
+Verdict race(const Entrants& entrants, const std::function<protocol::Sample(int)>& sample,
+             Deadline deadline);
 
 }  // namespace burnish

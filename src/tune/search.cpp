@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
-#include "tune/race.h"
 #include "tune/seeds.h"
 
 namespace burnish {
@@ -17,7 +17,7 @@ constexpr size_t most_rivals = 3;
 // upset.
 constexpr double losing_ratio = 1.3;
 constexpr int64_t loser_samples = 2;
-constexpr int64_t contender_samples = 5;
+constexpr int64_t usual_samples = 5;
 
 // What the shortest race and one more trial take together.
 constexpr double samples_in_reserve = 20;
@@ -65,12 +65,8 @@ void Search::play_round(int trials, const std::function<void()>& after_trial) {
 
   seconds_ = seconds_before + seconds_since(start);
   if (trials > 0 && !is_first) trial_seconds_ = seconds_since(start) / trials;
-  // Only these two will run again.
-  std::erase_if(built_, [&](const auto& entry) {
-    const Schedule& schedule = task_.space[entry.first].schedule;
-    return entry.first != default_candidate &&
-           !(history_.winner() && history_.winner()->schedule == schedule);
-  });
+  // No others will run again.
+  std::erase_if(built_, [&](const auto& entry) { return !finalists_.contains(entry.first); });
 }
 
 // The default, then the seeds, then whatever the tuner likes.
@@ -89,6 +85,8 @@ std::vector<int> Search::choose(int count) {
 }
 
 void Search::build(std::vector<int> candidates, bool with_reference) {
+  std::ranges::sort(candidates);
+  candidates.erase(std::ranges::unique(candidates).begin(), candidates.end());
   std::erase_if(candidates, [&](int candidate) { return built_.contains(candidate); });
   std::vector<Schedule> schedules;
   schedules.reserve(candidates.size() + 1);
@@ -120,22 +118,29 @@ void Search::run_reference(const Built& reference) {
   if (expected_ && flops > 1e8) lab_.reference_gflops = flops * 1e-9 / seconds_since(start);
 }
 
-double Search::sample(int candidate) {
+protocol::Sample Search::sample(int candidate) {
   const Measuring& measuring = lab_.measuring;
-  return lab_.device.sample(job_of(candidate),
-                            {measuring.number, measuring.min_repeat_ms, lab_.model_weights_bytes},
-                            measuring.timeout_seconds);
+  const protocol::Sample taken = lab_.device.sample(
+      job_of(candidate), {measuring.number, measuring.min_repeat_ms, lab_.model_weights_bytes},
+      measuring.timeout_seconds);
+  ++lab_.samples;
+  if (taken.is_disturbed) ++lab_.disturbed_samples;
+  return taken;
 }
 
 // Noise only ever adds time, so the fastest sample is the best guess. A race has the last word.
 double Search::measure(int candidate) {
   lab_.device.check(job_of(candidate), expected_.value(), lab_.measuring.timeout_seconds);
-  double ms = sample(candidate);
-  const auto samples_wanted = [&] {
-    const bool is_losing = history_.winner() && ms > losing_ratio * best_ms();
-    return lab_.measuring.repeat.value_or(is_losing ? loser_samples : contender_samples);
-  };
-  for (int64_t taken = 1; taken < samples_wanted(); ++taken) ms = std::min(ms, sample(candidate));
+  double ms = std::numeric_limits<double>::infinity();
+  int64_t undisturbed = 0;
+  for (int64_t taken = 0; taken < lab_.measuring.repeat.value_or(usual_samples); ++taken) {
+    const protocol::Sample next = sample(candidate);
+    ms = std::min(ms, next.ms);
+    if (!next.is_disturbed) ++undisturbed;
+    const bool has_lost =
+        undisturbed >= loser_samples && history_.winner() && ms > losing_ratio * best_ms();
+    if (has_lost && !lab_.measuring.repeat) break;
+  }
   return ms;
 }
 
@@ -145,20 +150,26 @@ bool Search::has_time_for_trial() const {
   return deadline_after(samples_in_reserve * sample_ms / 1000) < lab_.deadline;
 }
 
+Entrants Search::choose_entrants(std::span<const Trial> fresh) const {
+  Entrants entrants{.holder = fresh.front().candidate};
+  if (const auto& winner = history_.winner()) entrants.holder = *task_.find(winner->schedule);
+  for (const Trial& trial : fresh.first(std::min(fresh.size(), most_rivals)))
+    entrants.rivals.push_back(trial.candidate);
+  // The fastest trial of all always runs, in case it lost an earlier race unfairly.
+  entrants.rivals.push_back(std::ranges::min(history_.trials(), is_better).candidate);
+  if (const Trial* trial = history_.find(default_candidate); trial != nullptr && !trial->failure)
+    entrants.fallback = default_candidate;
+  return entrants;
+}
+
 // An entrant that fails is out for good, and the others start again.
 void Search::judge() {
   for (std::vector<Trial> fresh; !(fresh = history_.unjudged()).empty();) {
-    Entrants entrants{.holder = fresh.front().candidate};
-    if (const auto& winner = history_.winner()) entrants.holder = *task_.find(winner->schedule);
-    for (const Trial& trial : std::span(fresh).first(std::min(fresh.size(), most_rivals)))
-      entrants.rivals.push_back(trial.candidate);
-    if (const Trial* trial = history_.find(default_candidate); trial != nullptr && !trial->failure)
-      entrants.fallback = default_candidate;
-
+    const Entrants entrants = choose_entrants(fresh);
     std::vector<int> all = entrants.rivals;
-    for (const int entrant : {entrants.holder, entrants.fallback.value_or(entrants.holder)})
-      if (std::ranges::count(all, entrant) == 0) all.push_back(entrant);
+    all.insert(all.end(), {entrants.holder, entrants.fallback.value_or(entrants.holder)});
     build(all, /*with_reference=*/false);
+    finalists_ = {all.begin(), all.end()};
 
     int running = entrants.holder;
     try {
@@ -198,7 +209,8 @@ void Search::write_failure(int candidate, const Failure& failure) {
 }
 
 double Search::best_ms() const {
-  if (history_.winner()) return history_.winner()->ms;
+  if (const auto& winner = history_.winner())
+    return std::min(winner->ms, std::ranges::min(history_.trials(), is_better).ms);
   return std::max(task_.space.front().estimate_seconds * 1000, 1e-6);
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "tune/budget.h"
 #include "tune/build.h"
 #include "tune/history.h"
+#include "tune/race.h"
 #include "tune/report.h"
 #include "tune/settings.h"
 #include "tune/tuner.h"
@@ -28,6 +30,8 @@ struct Lab {
   int64_t model_weights_bytes = 0;
   Deadline deadline = no_deadline;  // For trials. The device's own leaves time for a last race.
   double reference_gflops = 2;      // A guess, until a large reference has run.
+  int64_t samples = 0;
+  int64_t disturbed_samples = 0;
 };
 
 class Search {
@@ -47,9 +51,10 @@ class Search {
   void build(std::vector<int> candidates, bool with_reference);
   const Job& job_of(int candidate) const;
   void run_reference(const Built& reference);
-  double sample(int candidate);
+  protocol::Sample sample(int candidate);
   double measure(int candidate);
   bool has_time_for_trial() const;
+  Entrants choose_entrants(std::span<const Trial> fresh) const;
   void judge();
   Record record_of(int candidate) const;
   void write(const Record& record);
@@ -63,6 +68,7 @@ class Search {
   std::vector<int> seeds_;
   int64_t round_ = 0;
   std::map<int, Built> built_;
+  std::set<int> finalists_;  // Of the last race.
   std::optional<std::vector<Blob>> expected_;
   std::optional<Failure> reference_failure_;
   double seconds_ = 0;

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <cstring>
+#include <thread>
 
 #include "device/compare.h"
 #include "device/jobs.h"
@@ -105,21 +106,26 @@ TEST(Device, RefusesWhatDoesNotFitTheModule) {
 TEST(Device, SampleMakesTheCallsAskedFor) {
   Device device(real_worker());
   const Job job = faulty_job("crashes_later");
-  EXPECT_GT(device.sample(job, {.number = 24}, ample_seconds), 0);
-  EXPECT_THAT([&] { device.sample(job, {.number = 1}, ample_seconds); },
+  EXPECT_THAT([&] { device.sample(job, {.number = 25}, ample_seconds); },
               FailsWith(Cause::crash, "signal"));
   EXPECT_THAT([&] { device.sample(job, {.number = 1, .least_ms = 60'000}, ample_seconds); },
               FailsWith(Cause::crash, "signal"));
+}
+
+TEST(Device, NoticesThreadsThatLoseTheirCores) {
+  Device device(real_worker());
+  const auto crowd = static_cast<int>(4 * std::thread::hardware_concurrency());
+  EXPECT_TRUE(device.sample(faulty_job("good", crowd), {}, ample_seconds).is_disturbed);
 }
 
 TEST(Device, GoesRoundCopiesOfTheWeightsOfASmallModel) {
   if (host_cpu().l2_bytes == 0) GTEST_SKIP() << "this machine does not report its caches";
   Device device(real_worker());
   const Job job = faulty_job("needs_fresh_weights");
-  EXPECT_GT(device.sample(job, {.number = 20, .model_weights_bytes = 4096}, ample_seconds), 0);
+  EXPECT_GT(device.sample(job, {.number = 20, .model_weights_bytes = 4096}, ample_seconds).ms, 0);
   // A large model's are evicted where they lie.
   const protocol::Sampling cold{.number = 20, .model_weights_bytes = int64_t{1} << 40};
-  EXPECT_GT(device.sample(faulty_job("good"), cold, ample_seconds), 0);
+  EXPECT_GT(device.sample(faulty_job("good"), cold, ample_seconds).ms, 0);
   EXPECT_THAT([&] { device.sample(job, cold, ample_seconds); }, FailsWith(Cause::crash, "signal"));
 }
 

@@ -70,10 +70,10 @@ TEST_F(FaultySearch, RecordsEachFaultAndGoesOn) {
 }
 
 TEST_F(FaultySearch, AFinalistThatFailsInALaterRaceLosesItsPlace) {
-  offer({"slow", "crashes_later", "slow", "slow"});
-  play({2});
-  EXPECT_EQ(find_winner(records())->schedule.family, "crashes_later");
-  const TaskReport report = play({1, 1});
+  offer({"slow", "crashes", "slow"});
+  log_.append(to_json(trial(task_.space[1].schedule, 1, 1)));
+  log_.append(to_json(verdict(task_.space[1].schedule, 1, 1, 2)));
+  const TaskReport report = play({2});
   EXPECT_THAT(report.failures, ElementsAre(Pair(Cause::crash, 1)));
   EXPECT_EQ(find_winner(records())->schedule.family, "slow");
 }

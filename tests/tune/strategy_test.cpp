@@ -16,17 +16,15 @@ namespace {
 
 using testing::ElementsAre;
 
-// Its speed drifts by up to a half, each sample jitters by 3%, and one in ten is interrupted.
+// Its speed drifts by up to a half, each sample jitters by 3%, and one in ten is held up unseen.
 struct NoisyMachine {
-  double operator()(int entrant) {
-    ++samples[entrant];
+  protocol::Sample operator()(int entrant) {
     drift = std::clamp(drift + 0.02 * (random.uniform() - 0.5), 1.0, 1.5);
-    return true_ms[entrant] * drift * (1 + 0.03 * random.uniform()) * (random.below(10) ? 1 : 3);
+    return {true_ms[entrant] * drift * (1 + 0.03 * random.uniform()) * (random.below(10) ? 1 : 3)};
   }
 
   std::vector<double> true_ms;
   Random random;
-  std::map<int, int> samples;
   double drift = 1.25;
 };
 
@@ -48,12 +46,24 @@ TEST(Race, ARealGainUsuallyWins) { EXPECT_GE(count_wins({1, 0.95, 1.03}, {0, {1,
 
 TEST(Race, TheDefaultTakesItsPlaceBack) { EXPECT_GE(count_wins({1, 1.03}, {1, {}, 0}, 0), 180); }
 
+TEST(Race, RunsDisturbedLapsAgain) {
+  const auto winner_after = [](int disturbed_samples) {
+    const auto sample = [&](int entrant) -> protocol::Sample {
+      if (disturbed_samples-- > 0) return {entrant == 0 ? 3.0 : 4.0, /*is_disturbed=*/true};
+      return {entrant == 0 ? 1 : 0.9};
+    };
+    return race({0, {1}, 0}, sample, no_deadline).winner;
+  };
+  EXPECT_EQ(winner_after(8), 1);
+  EXPECT_EQ(winner_after(1'000'000), 0);
+}
+
 TEST(Race, DropsClearLosersEarlyAndHeedsItsDeadline) {
   const std::vector<double> ms{1, 2, 0.9};
   std::vector<int> samples(3);
   const auto sample = [&](int entrant) {
     ++samples[entrant];
-    return ms[entrant];
+    return protocol::Sample{ms[entrant]};
   };
   const Verdict verdict = race({0, {1, 2}, 0}, sample, no_deadline);
   EXPECT_EQ(verdict.winner, 2);
