@@ -368,7 +368,7 @@ def concat(g, x):
 @step(ALL, least_rank=1, weight=2)
 def cut(g, x):
     axis, stride = g.below(x.rank), g.pick([1, 1, 1, 2, 3, -1, -2])
-    dim, far = x.shape[axis], 1000 * stride
+    dim, far = x.shape[axis], 2**40 * stride
     if is_fixed(dim):
         start = g.below(dim)
         end = g.between(start + 1, dim + 1) if stride > 0 else far

@@ -116,3 +116,22 @@ def test_a_cast_in_the_model_rounds(half):
     x = m.input(50)
     m.case("Cast", m.node("Neg", cast(m, x, half)), to=TensorProto.FLOAT)
     assert_same(run(m.save(), m.feeds)[0], -m.feeds[x].astype(half).astype(np.float32))
+
+
+def test_loops_and_sequential_operators(half):
+    m = Model()
+    values = np.array([3, -1.5, 8, 0.25], half)
+    x = m.given(values)
+    element = helper.np_dtype_to_tensor_dtype(half)
+    ports = [("i", TensorProto.INT64, []), ("go", TensorProto.BOOL, []), ("sum", element, [4])]
+    ports = [helper.make_tensor_value_info(*port) for port in [*ports, ("next", element, [4])]]
+    negated = m.node("Neg", x)
+    add = helper.make_node("Add", ["sum", negated], ["next"])
+    body = helper.make_graph([add], "body", ports[:3], [ports[1], ports[3]])
+    m.case("Loop", m.given(np.array(3)), None, negated, body=body)
+    m.case("CumSum", x, 0)
+    m.output(m.node("TopK", x, [2], outputs=2)[0])
+    m.case("ScatterElements", x, [1], np.array([2], half), reduction="add")
+    expected = [[-12, 6, -32, -1], [3, 1.5, 9.5, 9.75], [8, 3], [3, 0.5, 8, 0.25]]
+    for actual, wanted in zip(run(m.save(), m.feeds), expected, strict=True):
+        assert_same(actual, np.array(wanted, half))
