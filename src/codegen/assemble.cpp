@@ -61,7 +61,10 @@ class Assembler {
   };
 
   const Shared& find_function(const Kernel& kernel, const Schedule& schedule) {
-    const std::string key = canonical_text(kernel) + to_string(schedule);
+    std::string key = canonical_text(kernel) + to_string(schedule);
+    // Code relies on the bounds of its symbols: a loop that cannot be empty has no first test.
+    for (const Var& symbol : symbols_of(kernel))
+      key += fmt::format(" {}..{}", symbol.bounds().low, symbol.bounds().high);
     if (const auto found = shared_.find(key); found != shared_.end()) return found->second;
     ScheduledKernel scheduled = apply_schedule(kernel, schedule, target_);
     const int number = static_cast<int>(functions_.size());
