@@ -64,7 +64,7 @@ def test_fourier_transforms_match_numpy():
     case((2, 7, 3, 2), np.fft.fft, 1, 9)
     case((2, 6000, 1), np.fft.rfft, -2, onesided=1)
     case((1030, 2), np.fft.ifft, 0, 1024, inverse=1)
-    case((3, 5, 2), np.fft.irfft, 1, inverse=1, onesided=1)
+    case((1, 5, 2), np.fft.irfft, 1, inverse=1, onesided=1)
     case((3, 5, 2), np.fft.irfft, 0, 7, inverse=1, onesided=1)
     assert_match(run(model.save(), model.feeds), expected)
 

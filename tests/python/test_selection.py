@@ -1,7 +1,7 @@
 """Operators whose results have a size that the data decides."""
 
 import numpy as np
-from builder import Model
+from builder import Model, onnx_reference
 from harness import assert_match, compiled, onnx_runtime, run
 
 
@@ -27,6 +27,54 @@ def test_top_k():
     model.case("TopK", model.node("Cast", x, to=7), [1], outputs=2)
     sizes = [(1, 1), (5, 0), (1000, 1000)]
     check(model, *({x: whole_numbers(n, 7, 3, below=9), k: np.array([top])} for n, top in sizes))
+
+
+def test_top_k_of_long_rows():
+    model = Model()
+    x = model.input(2, "n")
+    model.case("TopK", x, [3], outputs=2)
+    model.case(
+        "TopK", model.given(whole_numbers(5001, below=2000).astype(np.int64) - 3000), [9], outputs=2
+    )
+    lowest = np.full((2, 7), -np.inf, np.float32)
+    check(model, {x: lowest}, {x: whole_numbers(2, 3)}, {x: whole_numbers(2, 1001, below=300)})
+
+
+def test_nan_is_the_largest_and_one_value():
+    model = Model()
+    x = np.arange(100, dtype=np.float32)
+    x[[3, 50, 70]] = np.nan, np.inf, np.nan
+    model.case("TopK", model.given(x), [4], outputs=2)
+    model.case("Unique", model.given(x), outputs=4)
+    model.check(oracle=onnx_reference)
+
+
+def test_inputs_without_elements():
+    model = Model()
+    x, items = model.input(0, 4), model.given(np.zeros(0, np.int64))
+    model.case("NonZero", x)
+    model.case("Unique", x)
+    model.case("TopK", x, [2], outputs=2)
+    model.case("Compress", x, model.given(np.zeros(0, bool)), axis=0)
+    model.case("RoiAlign", model.input(1, 3, 4, 4), x, items)
+    model.case("NonMaxSuppression", model.input(1, 0, 4), model.input(1, 2, 0), [3])
+    check(model, {})
+
+
+def test_a_detector_head_takes_any_number_of_boxes():
+    model = Model()
+    corners = np.sort(model.uniform(1, 50, 2, 2, low=0, high=9), axis=2).reshape(1, 50, 4)
+    boxes, least = model.given(corners), model.given(np.zeros(1, np.float32))
+    kept = model.case("NonMaxSuppression", boxes, model.input(1, 1, 50), [20], [0.3], least)
+    items, numbers = (model.node("Gather", kept, column, axis=1) for column in (0, 2))
+    rois = model.node("Gather", model.node("Squeeze", boxes, [0]), numbers)
+    x = model.node(
+        "RoiAlign", model.input(1, 3, 9, 9), rois, items, output_height=3, output_width=3
+    )
+    x = model.node("Conv", x, model.uniform(16, 3, 3, 3), pads=[1, 1, 1, 1])
+    model.case("Softmax", model.node("Gemm", model.node("Flatten", x), model.uniform(144, 5) / 9))
+    model.case("Unique", numbers, outputs=4)
+    check(model, {}, {least: np.array([5], np.float32)})
 
 
 def test_non_zero_and_compress():

@@ -15,7 +15,6 @@
 #include "ops/reshape.h"
 #include "ops/sizes.h"
 #include "ops/slice.h"
-#include "ops/transpose.h"
 
 namespace burnish::onnx::convert {
 namespace {
@@ -71,13 +70,13 @@ Value pool_regions(Value x, Value items, Value corners, Value bin_sizes, const S
     outside = spell::fold(Fn::bit_or, {outside, before, after});
     where.coordinates.push_back(ops::relu(spell::min(at, spell::count(at, x.dim(2 + axis) - 1))));
   }
-  const Value taps = spell::weighted_taps(x, where), skipped = spell::unsqueeze(outside, {2, 3});
+  const Value taps = spell::weighted_taps(x, where), skipped = spell::unsqueeze(outside, {1, 2});
   const Value terms =
       ops::reshape(spell::select(skipped, spell::number(taps, 0), taps),
-                   {rois, product(how.bins), product(samples) * taps.dim(2), x.dim(1)});
-  Value pooled = spell::reduce(terms, how.takes_maximum ? Reducer::max : Reducer::sum, {2});
+                   {rois, x.dim(1), taps.dim(2), product(how.bins), product(samples)});
+  Value pooled = spell::reduce(terms, how.takes_maximum ? Reducer::max : Reducer::sum, {2, 4});
   if (!how.takes_maximum) pooled = pooled / spell::count(pooled, product(samples));
-  return ops::reshape(ops::transpose(pooled, {0, 3, 1, 2}), joined({rois, x.dim(1)}, how.bins));
+  return ops::reshape(pooled, joined({rois, x.dim(1)}, how.bins));
 }
 
 }  // namespace
@@ -144,10 +143,9 @@ Values deform_conv(Call& call) {
       x, joined({rows, floor_div(channels, bands)}, spell::dims_between(x, 2, x.rank())));
   Value patches = ops::cast(spell::sample(images, where), x.dtype());
   if (const std::optional<Value> mask = call.optional_input(4))
-    patches = patches * ops::reshape(*mask, {rows, patches.dim(1), 1});
+    patches = patches * ops::reshape(*mask, {rows, 1, patches.dim(2)});
   const Index depth = w.dim(1) * taps;
-  const Value columns =
-      ops::reshape(ops::transpose(patches, {0, 2, 1}), {batch, groups, depth, product(places)});
+  const Value columns = ops::reshape(patches, {batch, groups, depth, product(places)});
   const Value filters = ops::reshape(w, {groups, floor_div(w.dim(0), groups), depth});
   const Value y = ops::reshape(ops::matmul(filters, columns), joined({batch, w.dim(0)}, places));
   const std::optional<Value> bias = call.optional_input(3);
@@ -173,15 +171,14 @@ Values grid_sample(Call& call) {
           {{"zeros", Beyond::zeros},
            {"border", Beyond::border},
            {"reflection", aligns_corners ? Beyond::mirror_at_centres : Beyond::mirror_at_edges}})};
-  if (!is_float(x.dtype()) && where.interpolation != Interpolation::nearest)
-    throw unsupported("interpolation between integers");
+  if (!is_float(x.dtype())) throw unsupported("an image that is not made of floats");
   for (int axis = 0; axis < spatial; ++axis) {
     const Value share =
         spell::flatten(spell::element_at(grid, spatial + 1, spatial - 1 - axis), 1) + 1;
     const Value size = spell::count(share, x.dim(2 + axis) - (aligns_corners ? 1 : 0));
     where.coordinates.push_back((share * size - (aligns_corners ? 0 : 1)) * 0.5);
   }
-  return {ops::reshape(ops::transpose(spell::sample(x, where), {0, 2, 1}),
+  return {ops::reshape(ops::cast(spell::sample(x, where), x.dtype()),
                        joined({x.dim(0), x.dim(1)}, spell::dims_between(grid, 1, spatial + 1)))};
 }
 
@@ -209,7 +206,9 @@ Values roi_align(Call& call) {
 
   // A region has a sample for each pixel that it covers, so each has shapes of its own.
   const auto one_region = [&](spell::Nested& inside, const Index& i, const Values& /*none*/) {
-    const auto own = [&](Value all) { return ops::slice(inside.bring(all), 0, i, 1); };
+    const auto own = [&](Value all) {
+      return spell::unsqueeze(spell::element_at(inside.bring(all), 0, i), {0});
+    };
     const Value bin = own(bin_sizes), counts = ops::cast(spell::unary(Fn::ceil, bin), DType::i64);
     Shape samples;
     for (const Value count : spell::elements_of(spell::max(counts, spell::number(counts, 1))))

@@ -118,8 +118,8 @@ Values top_k(Call& call) {
                        fmt::format("its k does not fit axis {} of {}", axis, to_string(x.type())));
   std::vector<int> swap = spell::axes_between(0, x.rank());
   std::swap(swap[axis], swap.back());
-  const Value order = ops::sorted_order(ops::transpose(x, swap), call.flag("largest", true));
-  const Value positions = ops::transpose(ops::slice(order, x.rank() - 1, 0, k), swap);
+  const Value positions = ops::transpose(
+      spell::top_positions(ops::transpose(x, swap), k, call.flag("largest", true)), swap);
   return {spell::gather_elements(x, positions, axis), positions};
 }
 

@@ -57,12 +57,16 @@ struct Transform {
   bool one_sided = false;
 };
 
-// The last axis of `x` holds a real part, and perhaps an imaginary one.
-Value transform(Value x, int axis, const Transform& how) {
-  const int last = x.rank() - 1;
-  const int64_t parts = spell::need_constant(x.dim(last), "the last dimension of a signal");
+// Its last axis holds a real part, and perhaps an imaginary one.
+Value as_signal(Value x) {
+  const int64_t parts = spell::need_constant(x.dim(-1), "the last dimension of a signal");
   if (!is_float(x.dtype()) || (parts != 1 && parts != 2))
     throw invalid("its signal must be floats, with a last dimension of 1 or 2");
+  return x;
+}
+
+Value transform(Value x, int axis, const Transform& how) {
+  const int last = x.rank() - 1;
   const bool gives_real = how.inverse && how.one_sided;
   const Index length = how.length.value_or(gives_real ? 2 * (x.dim(axis) - 1) : x.dim(axis));
   const Index half = floor_div(length, 2) + 1;
@@ -84,7 +88,7 @@ Value transform(Value x, int axis, const Transform& how) {
   };
   const Index count = how.one_sided && !how.inverse ? half : length;
   const spell::Complex result = spell::fourier_transform(
-      {part(0), parts == 2 ? std::optional(part(1)) : std::nullopt}, count, how.inverse);
+      {part(0), x.dim(last) == 2 ? std::optional(part(1)) : std::nullopt}, count, how.inverse);
 
   Shape shape = spell::dims_between(moved, 0, last - 1);
   shape.insert(shape.end(), {count, 1});
@@ -94,12 +98,23 @@ Value transform(Value x, int axis, const Transform& how) {
   return ops::transpose(ops::cast(y, x.dtype()), swap);
 }
 
+// In a branch, an axis that the shapes rule out matters only to the runs that choose it.
+Value transform_or_refuse(Value x, int axis, const Transform& how) {
+  try {
+    return transform(x, axis, how);
+  } catch (const UserError& error) {
+    x.graph->refuse(error.diagnosis().cause);
+    return x;
+  }
+}
+
 // An axis that is data is one of few, from `first` on, and each gets a branch.
 Value transform_along(Value x, Value axis, int first, const Transform& how, Known& known) {
-  if (first == x.rank() - 2) return transform(x, first, how);
+  if (first == x.rank() - 2)
+    return first == 0 ? transform(x, first, how) : transform_or_refuse(x, first, how);
   const Value is_first = spell::equal(axis, spell::number(axis, first));
   spell::Nested here(*x.graph, known), later(*x.graph, known);
-  const Value own = transform(here.bring(x), first, how), signal = later.bring(x);
+  const Value own = transform_or_refuse(here.bring(x), first, how), signal = later.bring(x);
   const Value others = transform_along(signal, later.bring(axis), first + 1, how, later.known());
   return ops::branch(is_first, std::move(here).finish({own}), std::move(later).finish({others}))[0];
 }
@@ -127,13 +142,13 @@ Values dft(Call& call) {
     const std::optional<double> known = call.scalar(named);
     if (!known) {
       spell::require_all(spell::equal(named, spell::clip(named, 0, x.rank() - 2)), problem);
-      return {transform_along(x, named, 0, how, call.known())};
+      return {transform_along(as_signal(x), named, 0, how, call.known())};
     }
     if (*known < 0 || *known >= x.rank()) throw invalid(problem);
     axis = static_cast<int64_t>(*known);
   }
   if (to_axis(axis, x.rank()) == x.rank() - 1) throw invalid(problem);
-  return {transform(x, to_axis(axis, x.rank()), how)};
+  return {transform(as_signal(x), to_axis(axis, x.rank()), how)};
 }
 
 Values stft(Call& call) {
@@ -154,7 +169,7 @@ Values stft(Call& call) {
   const Value starts = numbers * spell::count(numbers, step);
   Value framed = ops::gather(signal, starts + ops::iota(call.graph(), length), 1);
   if (window) framed = framed * ops::reshape(*window, {length, 1});
-  return {transform(framed, 2, {.one_sided = call.flag("onesided", true)})};
+  return {transform(as_signal(framed), 2, {.one_sided = call.flag("onesided", true)})};
 }
 
 Values mel_weight_matrix(Call& call) {

@@ -168,7 +168,12 @@ Values repeat(Graph& graph, Known& known, const Repetition& loop, const LoopBody
 }
 
 Value element_at(Value x, int axis, const Index& number) {
-  return squeeze(ops::slice(x, axis, number, 1), {axis});
+  if (x.dim(axis) != 0) return squeeze(ops::slice(x, axis, number, 1), {axis});
+  // The body of a loop over nothing never runs, and must still have types.
+  x.graph->refuse("an empty tensor has no element to take");
+  Shape shape = x.shape();
+  shape.erase(shape.begin() + axis);
+  return ops::broadcast(ops::scalar(x, 0), shape);
 }
 
 }  // namespace burnish::spell

@@ -8,7 +8,6 @@
 #include "ops/gather.h"
 #include "ops/iota.h"
 #include "ops/reshape.h"
-#include "ops/transpose.h"
 
 namespace burnish::spell {
 namespace {
@@ -16,7 +15,7 @@ namespace {
 constexpr double farthest = 0x1p40;
 constexpr double cubic_a = -0.75;
 
-// [rows, points, taps] each.
+// [rows, taps, points] each.
 struct Taps {
   Value positions;
   Value weights;
@@ -44,9 +43,10 @@ Value fold_back(Value positions, const Index& size, Beyond beyond) {
 Taps taps_along(Value coordinates, const Index& size, const Samples& how) {
   const bool is_nearest = how.interpolation == Interpolation::nearest;
   const int64_t taps = is_nearest ? 1 : (how.interpolation == Interpolation::linear ? 2 : 4);
-  const Value at = unsqueeze(coordinates, {2}),
+  const Value at = unsqueeze(coordinates, {1}),
               base = unary(is_nearest ? Fn::round : Fn::floor, at);
-  const Value steps = ops::iota(*at.graph, taps) - (taps == 4 ? 1 : 0), fraction = at - base;
+  const Value steps = along(ops::iota(*at.graph, taps), 1, 3) - (taps == 4 ? 1 : 0),
+              fraction = at - base;
   const Value distances = unary(Fn::abs, fraction - ops::cast(steps, at.dtype()));
   const Value wanted =
       fold_back(ops::cast(clip(base, -farthest, farthest), DType::i64) + steps, size, how.beyond);
@@ -56,28 +56,28 @@ Taps taps_along(Value coordinates, const Index& size, const Samples& how) {
 
 // `fn` of each tap of `a` with each of `b`.
 Value cross(Fn fn, Value a, Value b) {
-  const Value pairs = ops::elementwise(fn, {unsqueeze(a, {3}), unsqueeze(b, {2})});
-  return ops::reshape(pairs, {pairs.dim(0), pairs.dim(1), pairs.dim(2) * pairs.dim(3)});
+  const Value pairs = ops::elementwise(fn, {unsqueeze(a, {2}), unsqueeze(b, {1})});
+  return ops::reshape(pairs, {pairs.dim(0), pairs.dim(1) * pairs.dim(2), pairs.dim(3)});
 }
 
 }  // namespace
 
 Value weighted_taps(Value images, const Samples& samples) {
   Taps all = taps_along(samples.coordinates.at(0), images.dim(2), samples);
-  all.positions = all.positions + along(samples.items * count(samples.items, images.dim(2)), 0, 3);
   for (int axis = 3; axis < images.rank(); ++axis) {
     const Taps next = taps_along(samples.coordinates.at(axis - 2), images.dim(axis), samples);
     all = {cross(Fn::add, all.positions * count(all.positions, images.dim(axis)), next.positions),
            cross(Fn::mul, all.weights, next.weights), cross(Fn::bit_and, all.inside, next.inside)};
   }
-  std::vector<int> channels_last = axes_between(1, images.rank());
-  channels_last[0] = 0;
-  channels_last.push_back(1);
-  const Value pixels = flatten(ops::transpose(images, channels_last), images.rank() - 1);
-  const Value taps = ops::cast(ops::gather(pixels, all.positions, 0), all.weights.dtype());
-  const Value terms = taps * unsqueeze(all.weights, {3});
+  const Value firsts = along(samples.items * count(samples.items, images.dim(1)), 0, 4);
+  const Value planes = firsts + along(ops::iota(*images.graph, images.dim(1)), 1, 4);
+  const Value starts = planes * count(planes, product(dims_between(images, 2, images.rank())));
+  const Value pixels = ops::reshape(images, {images.type().size()});
+  const Value taps = ops::cast(ops::gather(pixels, starts + unsqueeze(all.positions, {1}), 0),
+                               images.dtype() == DType::f64 ? DType::f64 : all.weights.dtype());
+  const Value terms = taps * ops::cast(unsqueeze(all.weights, {1}), taps.dtype());
   if (samples.beyond != Beyond::zeros) return terms;
-  const Value inside = unsqueeze(all.inside, {3});
+  const Value inside = unsqueeze(all.inside, {1});
   return select(inside, terms, number(terms, 0));
 }
 

@@ -20,9 +20,9 @@ struct Samples {
   Beyond beyond = Beyond::zeros;
 };
 
-// [rows, points, taps, channels]: the pixels around each point, times their weights.
+// [rows, channels, taps, points]: the pixels around each point, times their weights.
 Value weighted_taps(Value images, const Samples& samples);
-// [rows, points, channels]: their sum.
+// [rows, channels, points]: their sum.
 Value sample(Value images, const Samples& samples);
 
 }  // namespace burnish::spell

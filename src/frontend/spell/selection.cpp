@@ -1,7 +1,10 @@
 #include "frontend/spell/selection.h"
 
+#include <cmath>
+
 #include "frontend/spell/arithmetic.h"
 #include "frontend/spell/axes.h"
+#include "frontend/spell/indexing.h"
 #include "frontend/spell/nested.h"
 #include "frontend/spell/statistics.h"
 #include "ops/broadcast.h"
@@ -21,6 +24,7 @@ namespace burnish::spell {
 namespace {
 
 constexpr int64_t most_elements = int64_t{1} << 36;
+constexpr int64_t shortest_run = 4;
 
 // The vector of `size` that has values[i] at places[i].
 Value place(Value values, Value places, const Index& size) {
@@ -71,13 +75,45 @@ Value positions_where(Value mask, Known& known) {
   return place(ops::iota(graph, size), places, count);
 }
 
+Value top_positions(Value x, const Index& k, bool largest) {
+  const int last = x.rank() - 1;
+  const auto first = [&](Value values, const Index& count) {
+    return ops::slice(ops::sorted_order(values, largest), last, 0, count);
+  };
+  const auto width = static_cast<int64_t>(
+      std::sqrt(std::max<int64_t>(x.dim(last).typical(), 0) / std::max<int64_t>(k.typical(), 1)));
+  // A minimum is NaN if any element is, which would hide a run's smallest.
+  if (!largest || width < shortest_run) return first(x, k);
+
+  // The k largest lie in the k runs that have the largest maxima, so only those are sorted.
+  const Index runs = ceil_div(x.dim(last), width), chosen = burnish::min(k, runs);
+  const auto ending_in = [&](const Shape& tail) {
+    Shape shape = dims_between(x, 0, last);
+    shape.insert(shape.end(), tail.begin(), tail.end());
+    return shape;
+  };
+  Indices after(x.rank());
+  after[last] = runs * width - x.dim(last);
+  const Value padded = ops::pad(x, Indices(x.rank()), after, ops::PadMode::constant, -INFINITY);
+  const Value maxima =
+      reduce(ops::reshape(padded, ending_in({runs, width})), Reducer::max, {last + 1});
+  const Value best = first(squeeze(maxima, {last + 1}), chosen);
+  const Value starts =
+      gather_elements(best, ops::sorted_order(best), last) * static_cast<double>(width);
+  const Value candidates = ops::reshape(unsqueeze(starts, {last + 1}) + ops::iota(*x.graph, width),
+                                        ending_in({chosen * width}));
+  return gather_elements(candidates, first(gather_elements(padded, candidates, last), k), last);
+}
+
 DistinctRows distinct_rows(Value matrix, bool sorted, Known& known) {
   Graph& graph = *matrix.graph;
   const Index rows = matrix.dim(0);
   const Value order = lexicographic_order(matrix, known), numbers = ops::iota(graph, rows);
   const Value ordered = ops::gather(matrix, order, 0),
               before = ops::gather(ordered, numbers - 1, 0);
-  const Value repeats = squeeze(reduce(equal(ordered, before), Reducer::min, {1}), {1});
+  const Value is_number = equal(ordered, ordered), was_number = equal(before, before);
+  const Value same = either(equal(ordered, before), logical_not(either(is_number, was_number)));
+  const Value repeats = squeeze(reduce(same, Reducer::min, {1}), {1});
   const Value is_top = less(numbers, 1), is_new = either(is_top, logical_not(repeats));
   const Value starts = positions_where(is_new, known);
   const Value ends =

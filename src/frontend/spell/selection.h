@@ -8,6 +8,9 @@ namespace burnish::spell {
 // The row-major positions of the true elements, as an i64 vector.
 Value positions_where(Value mask, Known& known);
 
+// The positions of the `k` first elements along the last axis, as ops::sorted_order gives them.
+Value top_positions(Value x, const Index& k, bool largest);
+
 // Each is an i64 vector.
 struct DistinctRows {
   Value first;    // For each distinct row, where it first occurs.
