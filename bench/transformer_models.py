@@ -22,7 +22,7 @@ class Port:
 
 
 def _first_output(module: Any, inputs: dict[str, Any]) -> Sequence[Any]:
-    return module(**inputs)[:1]
+    return [module(**inputs)[0]]
 
 
 @dataclass(frozen=True)
@@ -57,13 +57,13 @@ class Transformer:
 
 
 def _without_cache(module: Any, inputs: dict[str, Any]) -> Sequence[Any]:
-    return module(**inputs, use_cache=False)[:1]
+    return [module(**inputs, use_cache=False).logits]
 
 
 def _with_cache(module: Any, inputs: dict[str, Any]) -> Sequence[Any]:
     from transformers import DynamicCache
 
-    cache = DynamicCache()
+    cache: Any = DynamicCache()
     for layer in range(module.config.num_hidden_layers):
         cache.update(inputs.pop(f"past.{layer}.key"), inputs.pop(f"past.{layer}.value"), layer)
     logits = module(**inputs, past_key_values=cache, use_cache=True).logits

@@ -43,14 +43,16 @@ def test_transformer(name):
 
 
 def test_after_onnx_runtimes_optimiser():
+    from huggingface_hub import hf_hub_download
     from onnxruntime.transformers.optimizer import optimize_model
 
-    optimised = optimize_model(
-        str(models.onnx_file("minilm")), "bert", num_heads=12, hidden_size=384
-    )
+    # The optimiser finds the attention in this older export, and not in ours.
+    published = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+    optimised = optimize_model(published, "bert", num_heads=12, hidden_size=384)
     optimised.save_model_to_file("optimised.onnx")
     operators = json.loads(burnish("inspect", "optimised.onnx", "--json").stdout)["operators"]
-    assert "com.microsoft.SkipLayerNormalization" in operators
+    for name in "Attention", "BiasGelu", "EmbedLayerNormalization", "SkipLayerNormalization":
+        assert f"com.microsoft.{name}" in operators
     library = library_of("optimised.onnx")
     for sizes in SENTENCES:
         inputs = transformer_models.find("minilm").inputs(**sizes)
