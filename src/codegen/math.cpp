@@ -79,9 +79,14 @@ Expr normal_exp(const Expr& x) {
 
 // Scaling in two steps reaches infinity, and the subnormal numbers.
 Expr exp(const Expr& x, const std::optional<Expr>& tail = std::nullopt) {
-  const auto [fraction, exponent] = split_exp(clamp(x, 1.25 * normal_range(x)), tail);
+  // An attention mask sends many arguments far below the range, where underflowing would be slow.
+  const double limit = 1.25 * normal_range(x);
+  const Expr vanishes = less(x, -limit), zero = like(x, 0);
+  const auto [fraction, exponent] = split_exp(select(vanishes, zero, at_most(x, limit)), tail);
   const Expr half = exponent >> 1;
-  return fraction * power_of_two(x.dtype(), half) * power_of_two(x.dtype(), exponent - half);
+  return select(
+      vanishes, zero,
+      fraction * power_of_two(x.dtype(), half) * power_of_two(x.dtype(), exponent - half));
 }
 
 Expr sigmoid(const Expr& x) {

@@ -9,7 +9,7 @@ namespace burnish::ops {
 namespace {
 
 Expr is_smaller(const Expr& a, const Expr& b) {
-  const Expr less = call(Fn::less, {a, b});
+  Expr less = call(Fn::less, {a, b});
   if (!is_float(a.dtype())) return less;
   return less || (call(Fn::equal, {a, a}) && call(Fn::bit_not, {call(Fn::equal, {b, b})}));
 }

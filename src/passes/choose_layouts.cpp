@@ -101,9 +101,16 @@ class Analysis {
     const bool inherits = std::ranges::any_of(node.inputs, [&](ValueId input) {
       return facts_[input].is_blocked && graph_.type(input).rank() == type.rank();
     });
-    const bool reads_vectors = conv ? conv->groups > 1 : node.as<ops::Pool>() && fills_vectors;
+    const bool reads_vectors =
+        conv ? conv->groups > 1 || may_use_winograd(node) : node.as<ops::Pool>() && fills_vectors;
     facts_[node.outputs[0]].is_blocked = conv || reads_vectors || inherits;
     if (reads_vectors) demand_blocking(node);
+  }
+
+  // Other dense convolutions read one element at a time, from any layout.
+  bool may_use_winograd(const Node& conv) const {
+    const TensorType& w = graph_.type(conv.inputs[1]);
+    return w.size() != w.dim(0) * w.dim(1) && always_at_most(target_.lanes(w.dtype), w.dim(1));
   }
 
   void demand_blocking(const Node& reader) {

@@ -16,7 +16,7 @@ namespace {
 // Any other number may be trained, and must not reach the key of a tuning record.
 std::optional<Expr> as_literal(const Tensor* tensor) {
   if (!tensor || !tensor->shape().empty()) return std::nullopt;
-  const Expr element = element_of(*tensor, 0);
+  Expr element = element_of(*tensor, 0);
   if (!is_float(element.dtype())) return element;
   const double halves = 2 * element.as<Constant>()->value.real;
   return halves == std::round(halves) ? std::optional(element) : std::nullopt;

@@ -267,7 +267,7 @@ class Sequencer {
     return {home.buffer, home.offset_bytes + place.offset_bytes};
   }
 
-  const Address& use(const Address& address) {
+  Address use(const Address& address) {
     if (const auto found = regions_.find(address.buffer); found != regions_.end())
       lifetimes_[found->second].last = clock_;
     return address;

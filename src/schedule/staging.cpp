@@ -51,13 +51,31 @@ Packing Nest::pack(const Buffer& constant) {
   std::vector<Var> loops = home_ ? home_->enclosing : std::vector<Var>();
   for (const Loop& loop : loops_) loops.push_back(loop.var);
   std::erase_if(loops, [&](const Var& loop) { return !moves(indices, loop); });
+  // Loops that were cut from one make one axis again, so that schedules whose copies would be the
+  // same bytes also have the same recipe for them.
   Shape shape;
-  for (const Var& loop : loops) shape.emplace_back(most_iterations(loop));
+  Indices at;
+  std::vector<Var> innermost;  // Of each axis.
+  for (const Var& loop : loops) {
+    const auto continues = [&](const Index& index) {
+      const std::optional<Index> step = stride_of(index, loop);
+      return step && stride_of(index, innermost.back()) == *step * most_iterations(loop);
+    };
+    if (innermost.empty() || !std::ranges::all_of(indices, continues)) {
+      shape.emplace_back(1);
+      at.emplace_back(0);
+      innermost.push_back(loop);
+    }
+    shape.back() = shape.back() * most_iterations(loop);
+    at.back() = at.back() * most_iterations(loop) + loop;
+    innermost.back() = loop;
+  }
   const Buffer packed("packed", constant.dtype(), shape);
 
   Stage stage{make_axes(shape)};
   Substitution as_axes;
-  for (size_t i = 0; i < loops.size(); ++i) as_axes.emplace(loops[i], stage.axes[i]);
+  for (const Var& loop : loops) as_axes.emplace(loop, 0);
+  for (size_t i = 0; i < innermost.size(); ++i) as_axes.at(innermost[i]) = stage.axes[i];
   const Indices source = substitute(indices, as_axes);
   Expr exists = boolean(true);
   for (size_t axis = 0; axis < source.size(); ++axis)
@@ -66,8 +84,8 @@ Packing Nest::pack(const Buffer& constant) {
       {packed, to_indices(stage.axes),
        guard(exists, load(constant, source), burnish::constant(constant.dtype(), 0.0))}};
 
-  sources_ = Rewriter(redirect(
-      constant, [&](const Indices&) { return load(packed, to_indices(loops)); }))(sources_);
+  sources_ =
+      Rewriter(redirect(constant, [&](const Indices&) { return load(packed, at); }))(sources_);
   return {packed, {stage}};
 }
 

@@ -139,7 +139,8 @@ double estimate(const Sizes& sizes, const Setting& setting, const Contraction& f
       tiles * (terms * looping + real(passes) * (20 + (setting.flat ? 4 * real(tile.rows) : 0))) +
       results * (sizes.epilogue / target.fmas_per_cycle + 2 * real(passes - 1));
 
-  const double weight_bytes = real(sizes.batch * sizes.vectors) * terms * vector_bytes;
+  const double weight_bytes =
+      real(sizes.batch * column_tiles * tile.vectors) * terms * vector_bytes;
   const double panel = terms * real(tile.vectors) * vector_bytes, piece = panel / real(passes);
   const double groups =
       real(divide_up(sizes.vectors * target.lanes(DType::f32), form.group_columns));

@@ -53,7 +53,7 @@ double estimate(const Sizes& sizes, Tile tile, int64_t block, int64_t parts, boo
       real(sizes.tiles * parts) * channels * 4 / vector_bytes * transform +
       real(sizes.tiles * sizes.vectors) * (transform + real(sizes.results) * sizes.epilogue);
 
-  const double weight_bytes = points * channels * real(sizes.vectors) * vector_bytes;
+  const double weight_bytes = points * channels * real(column_tiles * tile.vectors) * vector_bytes;
   const double piece = channels * real(tile.vectors) * vector_bytes;
   const double inputs = points * real(block) * channels * 4,
                products = points * real(block * tile.vectors) * vector_bytes;
@@ -66,9 +66,13 @@ double estimate(const Sizes& sizes, Tile tile, int64_t block, int64_t parts, boo
                         cycles_to_fetch((inputs + 2 * products) * real(blocks * column_tiles),
                                         in_column_tile, target);
 
-  const double share = std::min(1.0, busiest_share(blocks * parts, target.threads) *
-                                         real(blocks * block) / real(sizes.tiles));
-  const double first_reads = blocks * parts <= target.threads ? 1 / real(parts) : 1;
+  const int64_t widest_part =
+      std::min(divide_up(column_tiles, parts) * tile.vectors, sizes.vectors);
+  const double share =
+      std::min(1.0, busiest_share(blocks * parts, target.threads) * real(widest_part * parts) /
+                        real(sizes.vectors) * real(blocks * block) / real(sizes.tiles));
+  const double first_reads =
+      blocks * parts <= target.threads ? real(widest_part) / real(sizes.vectors) : 1;
   return (busy + memory) * share +
          cycles_to_stream(weight_bytes * first_reads, busy * first_reads / real(blocks), prefetch);
 }
