@@ -219,7 +219,8 @@ Values recur(Call& call, const Cell& cell) {
   spell::need_rank(call.input(2), 3, 3, "weights of 3 dimensions");
   const Index hidden =
       call.attribute<int64_t>("hidden_size") ? call.positive("hidden_size") : call.input(2).dim(2);
-  const Index ways = std::ssize(backwards), batch = x.dim(1), width = hidden * cell.gates;
+  const Index& batch = x.dim(1);
+  const Index ways = std::ssize(backwards), width = hidden * cell.gates;
   const auto optional = [&](std::optional<Value> given, const Shape& shape, std::string_view what) {
     return given ? shaped(*given, shape, what) : ops::broadcast(spell::number(x, 0), shape);
   };

@@ -54,7 +54,7 @@ struct RoiPooling {
 // `corners` and `bin_sizes` are [rois, 2], with y first. Gives [rois, channels, bins...].
 Value pool_regions(Value x, Value items, Value corners, Value bin_sizes, const Shape& samples,
                    const RoiPooling& how) {
-  const Index rois = corners.dim(0);
+  const Index& rois = corners.dim(0);
   const Shape points = joined(joined({rois}, how.bins), samples);
   spell::Samples where{.items = items, .beyond = Beyond::border};
   Value outside = spell::truth(*x.graph, false);
@@ -119,7 +119,8 @@ Values deform_conv(Call& call) {
   if (const auto* given = call.attribute<std::vector<int64_t>>("kernel_shape");
       given && to_shape(*given) != kernel)
     throw invalid("its kernel_shape is not that of its weights");
-  const Index batch = x.dim(0), channels = x.dim(1), rows = batch * bands, taps = product(kernel);
+  const Index &batch = x.dim(0), &channels = x.dim(1);
+  const Index rows = batch * bands, taps = product(kernel);
   need_fit(is_equal(w.dim(1) * groups, channels), x, w);
   need_fit(is_equal(offsets.dim(0), batch) && is_equal(offsets.dim(1), taps * (bands * spatial)), x,
            offsets);

@@ -13,7 +13,7 @@ namespace burnish::onnx {
 using StoredTensor = std::variant<Tensor, UserError>;
 
 inline const Tensor& unpack(const StoredTensor& stored) {
-  if (const auto* error = std::get_if<UserError>(&stored)) throw *error;
+  if (const auto* error = std::get_if<UserError>(&stored)) throw UserError(error->diagnosis());
   return std::get<Tensor>(stored);
 }
 

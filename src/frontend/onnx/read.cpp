@@ -168,7 +168,10 @@ class Reader {
 Model read_model(MappedFile file, const Path& path) {
   proto::Model stored = parse(std::move(file));
   const std::optional<int64_t> opset = standard_opset(stored);
-  if (!opset) throw damaged("the model names no ONNX opset, so it may be truncated");
+  if (!opset)
+    throw damaged(
+        "the model names no ONNX opset, so it may be truncated, or use only another domain such as "
+        "ai.onnx.ml");
   Reader reader(path);
   Model model{*opset, reader.read_graph(*stored.mutable_graph())};
   for (proto::Function& function : *stored.mutable_functions()) {

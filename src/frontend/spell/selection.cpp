@@ -107,7 +107,7 @@ Value top_positions(Value x, const Index& k, bool largest) {
 
 DistinctRows distinct_rows(Value matrix, bool sorted, Known& known) {
   Graph& graph = *matrix.graph;
-  const Index rows = matrix.dim(0);
+  const Index& rows = matrix.dim(0);
   const Value order = lexicographic_order(matrix, known), numbers = ops::iota(graph, rows);
   const Value ordered = ops::gather(matrix, order, 0),
               before = ops::gather(ordered, numbers - 1, 0);
