@@ -142,12 +142,12 @@ def test_external_data_outside_the_folder(location):
 def test_all_unsupported_operators_are_listed():
     m = Model()
     x = m.node("Relu", m.input(4))
-    m.case("Det", m.node("Det", m.node("Whirl\x1b[2J", x, domain="com.example")))
-    m.node("Unique", x)  # Nothing needs it.
+    m.case("Bent", m.node("Bent", m.node("Whirl\x1b[2J", x, domain="com.example")))
+    m.node("Unheard", x)  # Nothing needs it.
     message = refusal(m.save())
-    assert "Det (2 nodes), com.example.Whirl" in message
+    assert "Bent (2 nodes), com.example.Whirl" in message
     assert "\x1b" not in message
-    assert "Unique" not in message
+    assert "Unheard" not in message
     assert "com.example.Whirl" in burnish("inspect", "model.onnx").stdout
 
     expected = [np.maximum(m.feeds["x0"], 0), m.feeds["x0"]]
@@ -225,17 +225,18 @@ REFUSED_NODES = {
     "axis 1 twice": lambda m, x: m.case("ReduceSum", x, [1, -3]),
     "mode 'mirror'": lambda m, x: m.case("Pad", x, [0] * 8, mode="mirror"),
     "'strides' holds 0": lambda m, x: m.case("MaxPool", x, kernel_shape=[2, 2], strides=[0, 1]),
-    "output 2 of MaxPool": lambda m, x: m.case("MaxPool", x, kernel_shape=[2, 2], outputs=2),
+    "output 2 of BatchNormalization": lambda m, x: m.case(
+        "BatchNormalization", x, *[m.uniform(3)] * 4, training_mode=1, outputs=3
+    ),
     "kernel_shape": lambda m, x: m.case("Conv", x, m.uniform(1, 3, 3, 3), kernel_shape=[2, 2]),
     "each channel": lambda m, x: m.case("Conv", x, m.uniform(2, 3, 1, 1), m.uniform(3)),
     "training mode": lambda m, x: m.case("Dropout", x, 0.5, True),
     "numbers of elements": lambda m, x: m.case("Reshape", x, [5, -1]),
-    "known when compiling": lambda m, x: m.case("Reshape", x, m.given(np.array([3, 16]))),
+    "known when compiling": lambda m, x: m.case("Squeeze", m.input("n", 3)),
     "outside axis 1": lambda m, x: m.case("Gather", x, [3], axis=1),
     "step is 0": lambda m, x: m.case("Slice", x, [0], [1], [0], [0]),
     "cannot split": lambda m, x: m.case("Split", x, [1, 1], axis=1, outputs=2),
     "float32 and int64": lambda m, x: m.case("Add", x, 1),
-    "remainder of floats": lambda m, x: m.case("Mod", x, x, fmod=1),
     "no tensor can have": lambda m, x: m.case("Tile", x, [2**31] * 4),
 }
 
