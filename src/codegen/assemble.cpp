@@ -21,11 +21,22 @@ Tensor run_packing(const Packing& packing, Memory memory) {
   return memory.at(packing.packed);
 }
 
+// Copies of a tensor share their elements.
+using Identity = std::pair<const std::byte*, size_t>;
+
+Identity identity_of(const Tensor& tensor) {
+  return {tensor.bytes().data(), tensor.bytes().size()};
+}
+
 class Assembler {
  public:
   explicit Assembler(const Target& target) : target_(target) {}
 
   void add(const PlannedKernel& planned, const Schedule& schedule) {
+    // Numbered in the plan's order, whatever the schedules are.
+    for (const auto& input : planned.inputs)
+      if (const auto* tensor = std::get_if<Tensor>(&input))
+        constant_numbers_.try_emplace(identity_of(*tensor), constant_numbers_.size());
     const Shared& shared = find_function(planned.kernel, schedule);
     Step step{shared.number,
               {},
@@ -85,27 +96,38 @@ class Assembler {
       const size_t number = input - kernel.inputs.begin();
       if (const auto* address = std::get_if<Address>(&planned.inputs.at(number))) return *address;
       const auto& tensor = std::get<Tensor>(planned.inputs[number]);
-      return add_weight(parameter, fmt::format("input {}", number), [tensor] { return tensor; });
+      return add_weight(parameter, {tensor}, "a copy", [tensor] { return tensor; });
     }
 
     const Packing& packing = *std::ranges::find(shared.packings, parameter, &Packing::packed);
     Memory constants;
-    for (size_t i = 0; i < kernel.inputs.size(); ++i)
-      if (const auto* tensor = std::get_if<Tensor>(&planned.inputs[i]))
-        constants.emplace(kernel.inputs[i].buffer, *tensor);
-    return add_weight(parameter, canonical_text({kernel.inputs, {parameter}, packing.stages}),
+    std::vector<Parameter> read;
+    std::vector<Tensor> sources;
+    for (const Load& source : loads_in(values_of(packing.stages.front().writes))) {
+      const auto input = std::ranges::find(kernel.inputs, source.buffer, &Parameter::buffer);
+      const auto& tensor = std::get<Tensor>(planned.inputs.at(input - kernel.inputs.begin()));
+      if (!constants.emplace(source.buffer, tensor).second) continue;
+      read.push_back(*input);
+      sources.push_back(tensor);
+    }
+    return add_weight(parameter, sources, canonical_text({read, {parameter}, packing.stages}),
                       [packing, constants] { return run_packing(packing, constants); });
   }
 
   // Weights lie in the order of their use, so prefetching past the end of one kernel's reaches the
   // next's.
-  Address add_weight(const Buffer& buffer, const std::string& recipe,
+  // One that several kernels make alike, from the same constants, is stored once.
+  Address add_weight(const Buffer& buffer, const std::vector<Tensor>& sources, std::string recipe,
                      std::function<Tensor()> make) {
-    const int64_t offset = weights_bytes_;
-    weights_bytes_ += round_up(buffer.span_bytes(), abi::alignment_bytes).constant();
-    weights_.push_back(
-        {offset, fmt::format("step {}: {}", steps_.size(), recipe), std::move(make)});
-    return {unsized_weights_, offset};
+    for (const Tensor& source : sources)
+      recipe += fmt::format(" from {}", constant_numbers_.at(identity_of(source)));
+    const Index bytes = round_up(buffer.span_bytes(), abi::alignment_bytes);
+    const auto [entry, is_new] = offsets_.try_emplace({recipe, bytes.constant()}, weights_bytes_);
+    if (is_new) {
+      weights_.push_back({weights_bytes_, std::move(recipe), std::move(make)});
+      weights_bytes_ += bytes.constant();
+    }
+    return {unsized_weights_, entry->second};
   }
 
   const Target& target_;
@@ -115,6 +137,8 @@ class Assembler {
   std::vector<Step> steps_;
   std::vector<Weight> weights_;
   int64_t weights_bytes_ = 0;
+  std::map<Identity, size_t> constant_numbers_;
+  std::map<std::pair<std::string, int64_t>, int64_t> offsets_;
 };
 
 }  // namespace

@@ -60,8 +60,11 @@ class Printer {
     if (const auto found = shared_.find(x); found != shared_.end()) return found->second;
     const Overloaded cases{
         [&](const Constant& known) {
-          return is_float(x.dtype()) ? fmt::format("{}f", known.value.real)
-                                     : std::to_string(known.value.integer);
+          const std::string number = is_float(x.dtype()) ? fmt::format("{}", known.value.real)
+                                                         : std::to_string(known.value.integer);
+          if (x.dtype() == DType::f32) return number + "f";
+          return x.dtype() == DType::i64 ? number
+                                         : fmt::format("{}({})", to_string(x.dtype()), number);
         },
         [&](const IndexValue& value) { return show(value.index); },
         [&](const Load& read) { return element(read.buffer, read.indices); },

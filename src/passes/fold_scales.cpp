@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <set>
 
@@ -22,10 +23,12 @@ bool is_constant(Value x) { return x.graph->constant(x.id) != nullptr; }
 
 Value folded(Value x) { return x.graph->add_constant(*Known().tensor(x)); }
 
-// An infinite factor would turn the zeros of weights and padding into NaN.
-bool is_finite(Value constant) {
+// An infinite factor would turn the zeros of weights and padding into NaN. A large shift cancels
+// most of what it is added to, and moving it would lose the digits that are left.
+bool may_move(Fn fn, Value constant) {
+  const float limit = fn == Fn::add ? 256 : std::numeric_limits<float>::max();
   return std::ranges::all_of(constant.graph->constant(constant.id)->elements<float>(),
-                             [](float x) { return std::isfinite(x); });
+                             [&](float x) { return std::abs(x) <= limit; });
 }
 
 // `x * constant` or `x + constant`.
@@ -42,7 +45,7 @@ std::optional<Affine> as_affine(Fn fn, Value a, Value b) {
     if (b.dim(axis) != 1 && b.dim(axis) != a.dim(axis)) return std::nullopt;
   if (fn == Fn::sub) return as_affine(Fn::add, a, folded(ops::elementwise(Fn::neg, {b})));
   if (fn == Fn::div) return as_affine(Fn::mul, a, folded(ops::div(ops::scalar(b, 1), b)));
-  if ((fn != Fn::add && fn != Fn::mul) || !is_finite(b)) return std::nullopt;
+  if ((fn != Fn::add && fn != Fn::mul) || !may_move(fn, b)) return std::nullopt;
   return Affine{fn, a, b};
 }
 

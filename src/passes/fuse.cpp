@@ -6,12 +6,16 @@
 
 #include <algorithm>
 
+#include "ops/reshape.h"
+
 namespace burnish {
 namespace {
 
 // These bound the depth of one expression, and with it the time to compile it.
 constexpr size_t most_nodes_in_group = 64;
-constexpr int most_floating_depth = 16;
+constexpr int most_floating_depth = 20;
+// A reshape may copy the whole index into each of its parts, so a few in a row are enough.
+constexpr int reshape_depth = 6;
 
 constexpr int none = -1;
 
@@ -37,20 +41,22 @@ class Fuser {
     int group = none;        // That computes it.
     int last_needed = none;  // The last group that it depends on.
     int floating_depth = 0;
+    bool floats_arithmetic = false;
   };
 
   void place(const Node& node) {
-    State state;
+    State state{.floats_arithmetic = node.op->pattern() == Pattern::elementwise};
     for (const ValueId input : node.inputs) {
+      state.floats_arithmetic |= states_[input].floats_arithmetic;
       state.last_needed = std::max(state.last_needed, states_[input].last_needed);
       state.floating_depth = std::max(state.floating_depth, states_[input].floating_depth);
     }
-    ++state.floating_depth;
+    state.floating_depth += node.as<ops::Reshape>() ? reshape_depth : 1;
     if (placements_[node.outputs[0]].is_view) {
-      state.floating_depth = 0;
+      state = {none, state.last_needed};
     } else if (can_join(node, state.last_needed)) {
       state = {state.last_needed, state.last_needed};
-    } else if (state.floating_depth > most_floating_depth || !can_float(node)) {
+    } else if (state.floating_depth > most_floating_depth || !can_float(node, state)) {
       const int number = static_cast<int>(groups_.size());
       groups_.emplace_back();
       state = {number, number};
@@ -73,7 +79,7 @@ class Fuser {
                });
   }
 
-  bool can_float(const Node& node) const {
+  bool can_float(const Node& node, const State& state) const {
     const Pattern pattern = node.op->pattern();
     if (pattern > Pattern::movement || node.outputs.size() != 1) return false;
     const ValueId value = node.output();
@@ -83,7 +89,7 @@ class Fuser {
       return false;
     const bool is_repeated =
         graph_.type(reader.outputs[0]).size().typical() > 2 * graph_.type(value).size().typical();
-    return pattern == Pattern::movement || !is_repeated;
+    return !state.floats_arithmetic || !is_repeated;
   }
 
   bool is_needed_outside(ValueId value, int number) const {

@@ -98,9 +98,9 @@ void plan_memory(const std::vector<Lifetime>& lifetimes, HostProgram& host) {
   std::vector<Tenant> early;
   std::vector<Lifetime> late;
   for (const Lifetime& life : lifetimes) {
-    // A size may be negative in a branch that the run will not take.
+    // A size may be negative in a run that is going to be refused.
     const Index bytes = round_up(max(life.buffer.shape()[0], 0), alignment_bytes);
-    if (host.is_known_at_entry(life.buffer.shape()[0]))
+    if (!life.is_in_slot)
       early.push_back({life, bytes});
     else
       late.push_back(life);

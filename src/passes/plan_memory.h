@@ -11,6 +11,7 @@ struct Lifetime {
   Buffer buffer;
   size_t first;
   size_t last;
+  bool is_in_slot;
 };
 
 // Gives the host program its regions. Those that are never alive together share memory. `lifetimes`

@@ -193,7 +193,9 @@ class Sequencer {
         assign(node, outputs, results, {op.symbols.begin(), op.symbols.end()});
       });
     };
+    ++open_branches_;
     add(host::Branch{is_equal(flag, 1), arm(*op.then), arm(*op.otherwise)});
+    --open_branches_;
   }
 
   // The states live where the loop's results will be.
@@ -260,7 +262,11 @@ class Sequencer {
       const Buffer region(fmt::format("region{}", lifetimes_.size()), DType::u8,
                           {scope.placed.placements[place.owner].frame_bytes});
       regions_.emplace(region, lifetimes_.size());
-      lifetimes_.push_back({region, clock_, clock_});
+      // A branch may be there to keep a run away from sizes that it cannot afford.
+      const Index& bytes = region.shape()[0];
+      const bool is_in_slot =
+          !plan_.host.is_known_at_entry(bytes) || (open_branches_ > 0 && !bytes.is_constant());
+      lifetimes_.push_back({region, clock_, clock_, is_in_slot});
       scope.homes.emplace(place.owner, Address{region, 0});
     }
     const Address& home = scope.homes.at(place.owner);
@@ -274,8 +280,8 @@ class Sequencer {
   }
 
   void reserve(const Address& address, const Index& bytes) {
-    if (regions_.contains(address.buffer) &&
-        !plan_.host.is_known_at_entry(address.buffer.shape()[0]))
+    if (const auto found = regions_.find(address.buffer);
+        found != regions_.end() && lifetimes_[found->second].is_in_slot)
       actions_->push_back({host::Reserve{address.buffer, max(bytes, 0)}});
   }
 
@@ -299,6 +305,7 @@ class Sequencer {
   Plan plan_;
   host::Actions* actions_ = nullptr;
   size_t clock_ = 0;
+  int open_branches_ = 0;
   std::vector<Lifetime> lifetimes_;
   std::map<Buffer, size_t> regions_;
 };

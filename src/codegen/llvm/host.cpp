@@ -1,5 +1,9 @@
+// The host program does no work worth optimising, but it may have a call for each of many thousand
+// nodes, and LLVM's time grows faster than the size of a function. So its variables live in a frame
+// in memory, no value outlives the action that uses it, and long runs of actions become functions.
 #include "codegen/llvm/host.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <set>
 
@@ -10,149 +14,113 @@
 namespace burnish::llvm {
 namespace {
 
-// What both functions are written with: the symbols, and values computed from them.
-class HostFunction {
+constexpr ptrdiff_t most_actions_in_a_part = 32;
+
+// What the parts of one function have in common.
+struct Shared {
+  Values kernels;
+  std::map<Var, int64_t> variables;  // Their places in the frame.
+  std::map<Buffer, int64_t> args;
+  std::map<Buffer, const Region*> regions;
+};
+
+class HostEmitter {
  public:
-  HostFunction(const Module& module, const std::string& name, std::vector<Type> parameters)
+  HostEmitter(const Module& module, const Program& program, Shared& shared, const std::string& name,
+              const std::vector<Type>& parameters)
       : module_(module),
-        function_(module.add_function(name, std::move(parameters))),
+        program_(program),
+        shared_(shared),
+        function_(module.add_function(program.name + name, parameters)),
         builder_(module, function_),
         scopes_(builder_),
         memory_(builder_, scopes_),
         pointer_(module.pointer_type()),
         integer_(module.integer_type(64)) {
-    // It does no work worth optimising, and may have a call for each of many thousand nodes.
     module.add_attribute(function_, LLVMAttributeFunctionIndex, "noinline");
     module.add_attribute(function_, LLVMAttributeFunctionIndex, "optnone");
   }
 
- protected:
-  Value element(Value array, Type type, int64_t number) const {
-    Value position = module_.integer(number);
-    return LLVMBuildGEP2(builder_, type, array, &position, 1, "");
+  Value entry() {
+    args_ = parameter(0);
+    thread_ = {.number = parameter(1),
+               .count = parameter(2),
+               .barrier = parameter(3),
+               .step = module_.integer(abi::no_step)};
+    return with_frame(arg(abi::symbols_arg), [&] { emit(program_.host.body); });
   }
 
-  Value read(Value array, Type type, int64_t number) const {
-    return LLVMBuildLoad2(builder_, type, element(array, type, number), "");
-  }
-
-  Value read_at_entry(Value array, Type type, int64_t number) {
-    return scopes_.at_entry([&] { return read(array, type, number); });
-  }
-
-  void bind_symbols(const HostProgram& host, Value array) {
-    for (int64_t i = 0; i < std::ssize(host.symbols); ++i)
-      scopes_.bind_at_entry(host.symbols[i], read_at_entry(array, integer_, i));
-    for (const auto& [var, value] : host.offsets) scopes_.bind_at_entry(var, scopes_.index(value));
-  }
-
-  Value variable(const Var& var) {
-    Value& slot = variables_[var];
-    if (!slot) slot = scopes_.at_entry([&] { return LLVMBuildAlloca(builder_, integer_, ""); });
-    return slot;
-  }
-
-  // With the variables as they are now.
-  Value evaluate(const Expr& x) {
-    std::set<Var> current;
-    for_each_var(x, [&](const Var& var) {
-      if (variables_.contains(var) && current.insert(var).second)
-        scopes_.enter(var, LLVMBuildLoad2(builder_, integer_, variable(var), ""));
+  Value resolve() {
+    args_ = thread_.barrier = LLVMConstNull(pointer_);
+    thread_.number = thread_.count = module_.integer(0);
+    const auto write = [&](int64_t number, Value value) {
+      LLVMBuildStore(builder_, value, element(parameter(1), integer_, number));
+    };
+    const HostProgram& host = program_.host;
+    return with_frame(parameter(0), [&] {
+      for (const int check : host.entry_checks)
+        return_unless(evaluate(host.requirements[check].condition),
+                      [&] { write(abi::broken_requirement, module_.integer(check)); });
+      write(abi::broken_requirement, module_.integer(-1));
+      write(abi::arena_bytes, evaluate(host.arena_bytes));
+      write(abi::scratch_bytes, evaluate(program_.scratch_bytes));
+      int64_t next = abi::first_dim;
+      for (const Buffer& output : host.outputs)
+        for (const Index& dim : output.shape())
+          write(next++, evaluate(host.is_known_at_entry(dim) ? dim : -1));
     });
-    Value value = ExpressionEmitter(builder_, scopes_, memory_, std::nullopt).emit(x);
-    for (size_t i = 0; i < current.size(); ++i) scopes_.leave();
-    return value;
   }
 
-  Value evaluate(const Index& index) { return evaluate(index_value(index)); }
+ private:
+  using Actions = std::span<const host::Action>;
 
-  Value finish() const {
+  Value with_frame(Value symbols, const std::function<void()>& body) {
+    const HostProgram& host = program_.host;
+    frame_ = scopes_.at_entry(
+        [&] { return LLVMBuildArrayAlloca(builder_, integer_, module_.integer(0), "frame"); });
+    for (int64_t i = 0; i < std::ssize(host.symbols); ++i)
+      LLVMBuildStore(builder_, read(symbols, integer_, i), variable(host.symbols[i]));
+    host::Actions offsets;
+    for (const auto& offset : host.offsets) offsets.push_back({host::Assign{{offset}}});
+    emit(offsets);
+    body();
+    LLVMSetOperand(frame_, 0, module_.integer(std::ssize(shared_.variables)));
     LLVMBuildRetVoid(builder_);
     return function_;
   }
 
-  const Module& module_;
-  Value function_;
-  Builder builder_;
-  Scopes scopes_;
-  MemoryEmitter memory_;
-  Type pointer_;
-  Type integer_;
-  std::map<Var, Value> variables_;
-};
-
-class Resolve : HostFunction {
- public:
-  Resolve(const Module& module, const Program& program)
-      : HostFunction(module, program.name + "_resolve",
-                     {module.pointer_type(), module.pointer_type()}),
-        program_(program) {}
-
-  Value emit() {
-    const HostProgram& host = program_.host;
-    bind_symbols(host, LLVMGetParam(function_, 0));
-    // Backwards, so that the first that is broken is the one left.
-    Value broken = module_.integer(-1);
-    for (auto check = host.entry_checks.rbegin(); check != host.entry_checks.rend(); ++check)
-      broken = LLVMBuildSelect(builder_, evaluate(host.requirements[*check].condition), broken,
-                               module_.integer(*check), "");
-    write(abi::broken_requirement, broken);
-    write(abi::arena_bytes, evaluate(host.arena_bytes));
-    write(abi::scratch_bytes, evaluate(program_.scratch_bytes));
-    int64_t next = abi::first_dim;
-    for (const Buffer& output : host.outputs)
-      for (const Index& dim : output.shape())
-        write(next++, evaluate(host.is_known_at_entry(dim) ? dim : -1));
-    return finish();
-  }
-
- private:
-  void write(int64_t number, Value value) const {
-    LLVMBuildStore(builder_, value, element(LLVMGetParam(function_, 1), integer_, number));
-  }
-
-  const Program& program_;
-};
-
-class Entry : HostFunction {
- public:
-  Entry(const Module& module, const Program& program)
-      : HostFunction(module, program.name + "_entry",
-                     {module.pointer_type(), module.integer_type(64), module.integer_type(64),
-                      module.pointer_type()}),
-        program_(program),
-        thread_{.number = LLVMGetParam(function_, 1),
-                .count = LLVMGetParam(function_, 2),
-                .barrier = LLVMGetParam(function_, 3),
-                .step = module.integer(abi::no_step)} {}
-
-  Value emit() {
-    const HostProgram& host = program_.host;
-    for (const Function& function : program_.functions)
-      kernels_.push_back(emit_kernel(module_, program_.name + "_" + function.name, function));
-
-    const auto arg = [&](int64_t number) {
-      return read_at_entry(LLVMGetParam(function_, 0), pointer_, number);
+  // Actions that cannot end the run may be in a function of their own.
+  void emit(Actions actions) {
+    const auto is_plain = [](const host::Action& action) {
+      return std::holds_alternative<host::Run>(action.value) ||
+             std::holds_alternative<host::Assign>(action.value);
     };
-    bind_symbols(host, arg(abi::symbols_arg));
-    arena_ = arg(abi::arena_arg);
-    caller_ = arg(abi::caller_arg);
-    bases_.emplace(program_.weights, arg(abi::weights_arg));
-    int64_t next = abi::first_tensor_arg;
-    for (const auto* tensors : {&host.inputs, &host.outputs})
-      for (const Buffer& tensor : *tensors) bases_.emplace(tensor, arg(next++));
-    for (const Region& region : host.regions) regions_.emplace(region.buffer, &region);
-    thread_.scratch =
-        offset(arg(abi::scratch_arg),
-               LLVMBuildMul(builder_, thread_.number, evaluate(program_.scratch_bytes), ""));
-    emit(host.body);
-    return finish();
+    while (!actions.empty()) {
+      const Actions next = actions.first(std::min(std::ssize(actions), most_actions_in_a_part));
+      const bool is_part =
+          std::ssize(next) == most_actions_in_a_part && std::ranges::all_of(next, is_plain);
+      if (is_part)
+        emit_part(next);
+      else
+        emit(actions.front());
+      actions = actions.subspan(is_part ? next.size() : 1);
+    }
   }
 
- private:
-  void emit(const host::Actions& actions) {
-    for (const host::Action& action : actions)
-      std::visit([&](const auto& node) { emit(node); }, action.value);
+  void emit_part(Actions actions) const {
+    HostEmitter part(module_, program_, shared_, "_part",
+                     {pointer_, integer_, integer_, pointer_, pointer_});
+    part.args_ = part.parameter(0);
+    part.thread_ = {
+        .number = part.parameter(1), .count = part.parameter(2), .barrier = part.parameter(3)};
+    part.frame_ = part.parameter(4);
+    for (const host::Action& action : actions) part.emit(action);
+    LLVMBuildRetVoid(part.builder_);
+    builder_.call(part.function_, {args_, thread_.number, thread_.count, thread_.barrier, frame_});
+  }
+
+  void emit(const host::Action& action) {
+    std::visit([&](const auto& node) { emit(node); }, action.value);
   }
 
   void emit(const host::Run& run) {
@@ -160,9 +128,9 @@ class Entry : HostFunction {
     Values arguments;
     for (const Address& buffer : step.buffers) arguments.push_back(address(buffer));
     for (const Index& symbol : step.symbols) arguments.push_back(evaluate(symbol));
-    arguments.insert(arguments.end(), {thread_.scratch, thread_.number, thread_.count,
-                                       thread_.barrier, module_.integer(run.step)});
-    builder_.call(kernels_.at(step.function), arguments);
+    arguments.insert(arguments.end(), {scratch(), thread_.number, thread_.count, thread_.barrier,
+                                       module_.integer(run.step)});
+    builder_.call(shared_.kernels.at(step.function), arguments);
   }
 
   void emit(const host::Assign& assign) {
@@ -188,8 +156,9 @@ class Entry : HostFunction {
   }
 
   void emit(const host::Reserve& reserve) {
-    tell_caller(offsetof(abi::Caller, reserve),
-                {module_.integer(*regions_.at(reserve.region)->slot), evaluate(reserve.bytes)});
+    tell_caller(
+        offsetof(abi::Caller, reserve),
+        {module_.integer(*shared_.regions.at(reserve.region)->slot), evaluate(reserve.bytes)});
     emit_barrier(builder_, thread_);
     return_unless(LLVMBuildIsNotNull(builder_, address({reserve.region, 0}), ""), [] {});
     // Nothing may change the slot again before every thread has looked at it.
@@ -225,22 +194,22 @@ class Entry : HostFunction {
   }
 
   Value caller_field(size_t field) const {
-    return read(caller_, pointer_, static_cast<int64_t>(field / sizeof(void*)));
+    return read(arg(abi::caller_arg), pointer_, static_cast<int64_t>(field / sizeof(void*)));
   }
 
   Value address(const Address& place) {
-    const auto found = regions_.find(place.buffer);
-    if (found == regions_.end())
-      return offset(bases_.at(place.buffer), evaluate(place.offset_bytes));
+    const auto found = shared_.regions.find(place.buffer);
+    if (found == shared_.regions.end())
+      return offset(arg(shared_.args.at(place.buffer)), evaluate(place.offset_bytes));
     const Region& region = *found->second;
     Value base = region.slot
                      ? read(caller_field(offsetof(abi::Caller, slots)), pointer_, *region.slot)
-                     : arena_;
+                     : arg(abi::arena_arg);
     return offset(base, evaluate(region.offset_bytes + place.offset_bytes));
   }
 
   void tell_caller(size_t function, Values arguments) const {
-    arguments.insert(arguments.begin(), caller_);
+    arguments.insert(arguments.begin(), arg(abi::caller_arg));
     builder_.run_if(LLVMBuildIsNull(builder_, thread_.number, ""),
                     [&] { builder_.call(caller_field(function), arguments); });
   }
@@ -253,22 +222,75 @@ class Entry : HostFunction {
     });
   }
 
+  Value parameter(unsigned number) const { return LLVMGetParam(function_, number); }
+  Value arg(int64_t number) const { return read(args_, pointer_, number); }
+
+  Value scratch() {
+    return offset(arg(abi::scratch_arg),
+                  LLVMBuildMul(builder_, thread_.number, evaluate(program_.scratch_bytes), ""));
+  }
+
+  Value element(Value array, Type type, int64_t number) const {
+    Value position = module_.integer(number);
+    return LLVMBuildGEP2(builder_, type, array, &position, 1, "");
+  }
+
+  Value read(Value array, Type type, int64_t number) const {
+    return LLVMBuildLoad2(builder_, type, element(array, type, number), "");
+  }
+
+  Value variable(const Var& var) const {
+    return element(frame_, integer_,
+                   shared_.variables.try_emplace(var, std::ssize(shared_.variables)).first->second);
+  }
+
+  // With the variables as they are now.
+  Value evaluate(const Expr& x) {
+    std::set<Var> used;
+    for_each_var(x, [&](const Var& var) { used.insert(var); });
+    for (const Var& var : used)
+      scopes_.enter(var, LLVMBuildLoad2(builder_, integer_, variable(var), ""));
+    Value value = ExpressionEmitter(builder_, scopes_, memory_, std::nullopt).emit(x);
+    for (size_t i = 0; i < used.size(); ++i) scopes_.leave();
+    return value;
+  }
+
+  Value evaluate(const Index& index) { return evaluate(index_value(index)); }
+
+  const Module& module_;
   const Program& program_;
+  Shared& shared_;
+  Value function_;
+  Builder builder_;
+  Scopes scopes_;
+  MemoryEmitter memory_;
+  Type pointer_;
+  Type integer_;
+  Value args_ = nullptr;
+  Value frame_ = nullptr;
   Thread thread_;
-  Values kernels_;
-  Value arena_ = nullptr;
-  Value caller_ = nullptr;
-  std::map<Buffer, Value> bases_;
-  std::map<Buffer, const Region*> regions_;
 };
 
 }  // namespace
 
 Value emit_entry(const Module& module, const Program& program) {
-  return Entry(module, program).emit();
+  Shared shared{.args = {{program.weights, abi::weights_arg}}};
+  for (const Function& function : program.functions)
+    shared.kernels.push_back(emit_kernel(module, program.name + "_" + function.name, function));
+  int64_t next = abi::first_tensor_arg;
+  for (const auto* tensors : {&program.host.inputs, &program.host.outputs})
+    for (const Buffer& tensor : *tensors) shared.args.emplace(tensor, next++);
+  for (const Region& region : program.host.regions) shared.regions.emplace(region.buffer, &region);
+  Type pointer = module.pointer_type(), integer = module.integer_type(64);
+  return HostEmitter(module, program, shared, "_entry", {pointer, integer, integer, pointer})
+      .entry();
 }
+
 Value emit_resolve(const Module& module, const Program& program) {
-  return Resolve(module, program).emit();
+  Shared shared;
+  return HostEmitter(module, program, shared, "_resolve",
+                     {module.pointer_type(), module.pointer_type()})
+      .resolve();
 }
 
 }  // namespace burnish::llvm
