@@ -87,7 +87,7 @@ Values linear_attention(Call& call) {
   };
   const Value q = repeat_heads(read(0, q_heads), heads / k_heads);
   const Value k = repeat_heads(read(1, k_heads), heads / k_heads), v = read(2, heads);
-  const Index batch = q.dim(0), tokens = q.dim(2), width = q.dim(3);
+  const Index &batch = q.dim(0), &tokens = q.dim(2), &width = q.dim(3);
   const Shape shape{batch, heads, width, v.dim(3)};
   const std::optional<Value> past = call.optional_input(3);
   const Value first = first_state(past, v, shape);
