@@ -48,6 +48,15 @@ def test_writes_stay_inside():
         assert (output == 7).all(), m.labels[m.graph.output[number].name]
 
 
+@pytest.mark.parametrize(("wide", "narrow"), [("i4", "u1"), ("i4", "i2"), ("f4", "f2")])
+def test_a_narrowed_tail_of_one_stays_inside(wide, narrow):
+    m, to = Model(), onnx.helper.np_dtype_to_tensor_dtype(np.dtype(narrow))
+    for count in 9, 17, 33:
+        x = m.node("Cast", m.input(count, low=1, high=99, dtype=wide), to=to)
+        m.case("Gather", m.node("Concat", x, x, axis=0), np.arange(2 * count)[::-1])
+    m.check()
+
+
 @pytest.mark.parametrize("element", [TensorProto.INT32, TensorProto.INT64])
 def test_random_integer_inputs_are_valid_indices(element):
     m = Model()

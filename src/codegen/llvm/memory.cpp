@@ -116,7 +116,8 @@ void MemoryEmitter::store_lanes(const Buffer& buffer, const Index& position, Val
   if (!pattern || (lanes.mask && !pattern->is_contiguous())) {
     masked("llvm.masked.scatter", builder_.splat(address(buffer, position), lanes.width()),
            LLVMTypeOf(value), value, mask_of(lanes));
-  } else if (!pattern->is_contiguous()) {
+  } else if (!pattern->is_contiguous() || (lanes.count == 1 && !lanes.mask)) {
+    // Given a mask of one lane for a value that was just narrowed, LLVM 22 stores the wide value.
     for (int64_t lane = 0; lane < lanes.count; ++lane)
       store_whole(buffer, pattern->base + pattern->offsets[lane],
                   LLVMBuildExtractElement(builder_, value, builder_.module().integer(lane), ""));
