@@ -81,10 +81,14 @@ std::vector<double> profile(Session& session, const abi::Module& module, int64_t
 
 void print_profile(const abi::Module& module, const std::vector<double>& steps_ms) {
   const double total_ms = std::accumulate(steps_ms.begin(), steps_ms.end(), 0.0);
+  // Operations are counted when compiling, so they are right only for fixed sizes.
+  const bool is_fixed = module.symbol_count == 0 && module.slot_count == 0;
   const auto row = [&](double ms, int64_t flops, const Row& words) {
-    Row cells{
-        fmt::format("{:.4f}", ms), fmt::format("{:.1f}%", total_ms > 0 ? 100 * ms / total_ms : 0),
-        flops > 0 && ms > 0 ? fmt::format("{:.1f}", static_cast<double>(flops) / ms / 1e6) : "-"};
+    Row cells{fmt::format("{:.4f}", ms),
+              fmt::format("{:.1f}%", total_ms > 0 ? 100 * ms / total_ms : 0),
+              is_fixed && flops > 0 && ms > 0
+                  ? fmt::format("{:.1f}", static_cast<double>(flops) / ms / 1e6)
+                  : "-"};
     cells.insert(cells.end(), words.begin(), words.end());
     return cells;
   };
