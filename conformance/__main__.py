@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from conformance import cases, report
+from conformance import cases, disputes, report
 from conformance.engines import Verdict, through_burnish, through_onnx_runtime
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -54,14 +54,15 @@ def main() -> str | None:
 
     def run(case: cases.Case) -> report.Outcome:
         ours = through_burnish(case, command, arguments.keep and arguments.keep / case.name)
-        return report.Outcome(case, ours, through_onnx_runtime(case))
+        theirs = through_onnx_runtime(case)
+        return report.Outcome(case, disputes.review(case, ours, theirs), theirs)
 
     outcomes = []
     with ThreadPoolExecutor(arguments.jobs) as pool:
         for each in pool.map(run, chosen):
             outcomes.append(each)
             if each.ours.verdict != Verdict.PASS:
-                print(f"{each.ours.verdict:8}{each.case.name}: {each.ours.detail}", flush=True)
+                print(f"{each.ours.verdict:9}{each.case.name}: {each.ours.detail}", flush=True)
     print(report.totals(outcomes))
     if arguments.write_table:
         (ROOT / TABLE).write_text(report.page(outcomes), encoding="utf-8")

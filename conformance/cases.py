@@ -63,7 +63,7 @@ def _generate() -> Iterator[Case]:
     from onnx.backend.test.case.node import collect_testcases
 
     with warnings.catch_warnings(action="ignore"):  # Some cases overflow on purpose.
-        tests = {test.name: test for test in collect_testcases(None)}
+        tests: dict[str, Any] = {test.name: test for test in collect_testcases(None)}
     for name, test in sorted(tests.items()):
         subject = tests[name.partition("_expanded")[0]].model.graph.node[0]
         if not _counts(test, subject):

@@ -24,6 +24,7 @@ TIME_LIMIT = 300
 class Verdict(StrEnum):
     PASS = "pass"
     REFUSED = "refused"
+    DISPUTED = "disputed"
     WRONG = "wrong"
     CRASH = "crash"
 
@@ -32,6 +33,7 @@ class Verdict(StrEnum):
 class Result:
     verdict: Verdict
     detail: str = ""
+    outputs: list[Array] | None = None  # Those that were wrong.
 
 
 def _loaded(array: Array) -> Array:
@@ -65,7 +67,7 @@ def judge(outputs: list[Array], case: Case) -> Result:
         return Result(Verdict.WRONG, f"{len(outputs)} outputs, not {len(case.outputs)}")
     for i, (actual, expected) in enumerate(zip(outputs, case.outputs, strict=True)):
         if fault := _fault(actual, expected, case):
-            return Result(Verdict.WRONG, f"output {i}: {fault}")
+            return Result(Verdict.WRONG, f"output {i}: {fault}", outputs)
     return Result(Verdict.PASS)
 
 

@@ -1,12 +1,15 @@
 """The totals of a run, and the operator table."""
 
+import textwrap
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import onnx
 import onnxruntime
 
 from conformance.cases import Case
+from conformance.disputes import DISPUTES
 from conformance.engines import Result, Verdict
 
 
@@ -38,7 +41,8 @@ def lowest_share(outcomes: list[Outcome]) -> float:
 
 def _table(heads: list[str], rows: list[list[object]]) -> str:
     rule = ["---", *["---:"] * (len(heads) - 1)]
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (heads, rule, *rows))
+    lines: list[Sequence[object]] = [heads, rule, *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
 def totals(outcomes: list[Outcome]) -> str:
@@ -49,8 +53,8 @@ def totals(outcomes: list[Outcome]) -> str:
             verdicts = Counter(each.ours.verdict for each in kind)
             failures = [verdicts[verdict] for verdict in Verdict if verdict != Verdict.PASS]
             rows.append([name, len(kind), ours, *failures, theirs])
-    heads = ["", "tests", "Burnish passes", "refused", "wrong", "crashed", "ONNX Runtime passes"]
-    return _table(heads, rows)
+    failed = ["refused", "disputed", "wrong", "crashed"]
+    return _table(["", "tests", "Burnish passes", *failed, "ONNX Runtime passes"], rows)
 
 
 def _by_operator(outcomes: list[Outcome]) -> str:
@@ -62,6 +66,17 @@ def _by_operator(outcomes: list[Outcome]) -> str:
         rows.append(row)
     engines = ["Burnish", "ONNX Runtime"]
     return _table(["operator", "tests", *engines, "expanded", *engines], rows)
+
+
+def _disputes(outcomes: list[Outcome]) -> str:
+    lines = []
+    for dispute in DISPUTES:
+        count = sum(
+            each.ours.verdict == Verdict.DISPUTED and dispute.covers(each.case) for each in outcomes
+        )
+        if count:
+            lines.append(f"- `{dispute.names}` ({count}). {dispute.reason}")
+    return "\n".join(textwrap.fill(line, 100, subsequent_indent="  ") for line in lines)
 
 
 def page(outcomes: list[Outcome]) -> str:
@@ -81,6 +96,13 @@ of ONNX Runtime {onnxruntime.__version__}.
 - ONNX Runtime gets each model as it is, so a test of an opset that it does not read yet fails.
 
 {totals(outcomes)}
+
+## Disputed tests
+
+These do not count as passed. Burnish's result differs from the expected one, and agrees, within
+the test's tolerance, with the second source that is named.
+
+{_disputes(outcomes)}
 
 ## Tests passed, by operator
 
