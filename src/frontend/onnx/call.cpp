@@ -116,14 +116,6 @@ std::optional<Indices> Call::indices_if_known(Value value) {
   return is_short(value) ? known_.integers(value) : std::nullopt;
 }
 
-std::vector<double> Call::reals(Value value, std::string_view what) {
-  const std::optional<Tensor> tensor = is_short(value) ? known_.tensor(value) : std::nullopt;
-  if (!tensor) throw not_known(what);
-  std::vector<double> elements(tensor->size());
-  for (int64_t i = 0; i < tensor->size(); ++i) elements[i] = load_element(*tensor, i);
-  return elements;
-}
-
 std::optional<double> Call::scalar(Value value) {
   const std::optional<Tensor> tensor =
       value.type().size() == 1 ? known_.tensor(value) : std::nullopt;
@@ -174,14 +166,6 @@ UserError Call::bad_attribute(std::string_view name) {
 
 UserError Call::unknown_choice(std::string_view name, std::string_view text) {
   return unsupported(fmt::format("{} {}", name, quote(text)));
-}
-
-UserError Call::not_known(std::string_view what) const {
-  return UserError({.cause = fmt::format("{} must be known when compiling", what),
-                    .cure = graph_.symbols().empty()
-                                ? "export the model with a constant there"
-                                : "fix the dynamic dimensions with --input-shapes, or export the "
-                                  "model with a constant there"});
 }
 
 UserError invalid(std::string cause) {

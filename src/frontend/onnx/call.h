@@ -60,8 +60,6 @@ class Call {
   Indices indices(Value value, std::string_view what, Interval bounds = spell::any_integer);
   Shape shape(Value value, std::string_view what);  // Those of a tensor that is to be made.
   Values floats(Value value);                       // As float32 scalars; constants, where known.
-  // These must follow from constants.
-  std::vector<double> reals(Value value, std::string_view what);
   std::optional<Indices> indices_if_known(Value value);
   // The one element, if that is all there is and it is a constant.
   std::optional<double> scalar(Value value);
@@ -79,7 +77,6 @@ class Call {
   const Attribute* find(std::string_view name);
   static UserError bad_attribute(std::string_view name);
   static UserError unknown_choice(std::string_view name, std::string_view text);
-  UserError not_known(std::string_view what) const;
 
   const ModelNode& node_;
   std::vector<std::optional<Value>> inputs_;

@@ -42,6 +42,7 @@ Values gemm(Call& call);
 Values lp_pool(Call& call);
 Values matmul(Call& call);
 Values max_pool(Call& call);
+Values max_roi_pool(Call& call);
 Values max_unpool(Call& call);
 
 // convert_norms.cpp
@@ -131,6 +132,9 @@ Values log_cum_sum_exp(Call& call);
 // convert_losses.cpp
 Values negative_log_likelihood(Call& call);
 Values softmax_cross_entropy(Call& call);
+
+// convert_ngrams.cpp
+Values tf_idf_vectorizer(Call& call);
 
 // convert_packing.cpp
 Values pack(Call& call);

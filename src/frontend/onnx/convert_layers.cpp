@@ -1,11 +1,15 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <limits>
+
 #include "frontend/onnx/convert.h"
 #include "frontend/spell/arithmetic.h"
 #include "frontend/spell/axes.h"
 #include "frontend/spell/determinant.h"
 #include "frontend/spell/indexing.h"
 #include "frontend/spell/products.h"
+#include "frontend/spell/statistics.h"
 #include "frontend/spell/windows.h"
 #include "ir/print.h"
 #include "ops/broadcast.h"
@@ -13,6 +17,7 @@
 #include "ops/gather.h"
 #include "ops/iota.h"
 #include "ops/reshape.h"
+#include "ops/slice.h"
 #include "ops/transpose.h"
 
 namespace burnish::onnx::convert {
@@ -187,6 +192,39 @@ Values max_pool(Call& call) {
   const Value numbers =
       ops::reshape(ops::iota(call.graph(), size), ops::transpose(x, order).shape());
   return {peaks, ops::gather(ops::reshape(ops::transpose(numbers, order), {size}), positions, 0)};
+}
+
+// Along each axis in turn, a bin takes the largest of the pixels that it covers, or 0 if none.
+Values max_roi_pool(Call& call) {
+  spell::need_rank(call.input(0), 4, 4, "an image of 4 dimensions");
+  const Value regions = ops::cast(call.input(1), DType::f32);
+  spell::need_rank(regions, 2, 2, "a matrix of regions");
+  call.graph().require(is_equal(regions.dim(1), 5), "a region must be 5 numbers");
+  if (!has_list(call, "pooled_shape")) throw invalid("it lacks the attribute 'pooled_shape'");
+  const std::vector<int64_t> bins = call.sizes("pooled_shape", 2, 1);
+  const auto column = [&](int number) { return ops::slice(regions, 1, number, 1); };
+  const auto pixel = [&](int number) {
+    const Value place = spell::along(column(number), 0, 5) * call.real("spatial_scale", 1);
+    return spell::sign(place) * spell::unary(Fn::floor, spell::unary(Fn::abs, place) + 0.5);
+  };
+  Value y = ops::gather(call.input(0), ops::cast(spell::squeeze(column(0), {1}), DType::i64), 0);
+  for (const int axis : {2, 3}) {
+    const auto numbers = [&](const Index& count, int where) {
+      return spell::along(ops::cast(ops::iota(call.graph(), count), DType::f32), where, 5);
+    };
+    const Value start = pixel(4 - axis), bin = numbers(bins[axis - 2], axis);
+    const Value width =
+        (ops::relu(pixel(6 - axis) - start) + 1) / spell::count(bin, bins[axis - 2]);
+    const Value at = numbers(y.dim(axis), axis + 1) - start;
+    const Value covered = spell::both(spell::less(spell::unary(Fn::floor, bin * width), at + 1),
+                                      spell::less(at, spell::unary(Fn::ceil, (bin + 1) * width)));
+    const Value lowest = spell::number(y, -std::numeric_limits<double>::infinity());
+    const Value peaks = spell::reduce(spell::select(covered, spell::unsqueeze(y, {axis}), lowest),
+                                      Reducer::max, {axis + 1});
+    const Value any = spell::reduce(covered, Reducer::max, {axis + 1});
+    y = spell::squeeze(spell::select(any, peaks, spell::number(y, 0)), {axis + 1});
+  }
+  return {y};
 }
 
 Values max_unpool(Call& call) {

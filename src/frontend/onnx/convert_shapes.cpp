@@ -175,10 +175,16 @@ Values squeeze(Call& call) {
   }
   std::vector<int> axes = to_axes(call.list("axes", 1, 13).value_or(Indices()), x.rank());
   if (!axes.empty()) return {spell::squeeze(x, axes)};
-  for (int axis = 0; axis < x.rank(); ++axis)
-    if (!always_at_most(2, x.dim(axis)) &&
-        spell::need_constant(x.dim(axis), "a size that is dropped if it is 1") == 1)
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const Index& size = x.dim(axis);
+    // No flag can fix a measured size, so the runs in which it is not 1 are served.
+    if (spell::is_measured(call.graph(), size))
+      call.graph().require(is_less(size, 1) || is_less(1, size),
+                           "it names no axes, and a size that depends on the data is 1");
+    else if (!always_at_most(2, size) &&
+             spell::need_constant(size, "a size that is dropped if it is 1") == 1)
       axes.push_back(axis);
+  }
   return {spell::squeeze(x, axes)};
 }
 
