@@ -15,7 +15,7 @@ namespace burnish::spell {
 Value determinant(Value x) {
   need_rank(x, 2, x.rank(), "square matrices");
   Graph& graph = *x.graph;
-  const Index size = x.dim(-1);
+  const Index& size = x.dim(-1);
   graph.require(is_equal(x.dim(-2), size), "its matrices are not square");
   const Shape batch = dims_between(x, 0, x.rank() - 2);
   if (size == 0) return ops::broadcast(number(x, 1), batch);

@@ -54,7 +54,7 @@ Value log_softmax(Value x, const std::vector<int>& axes) {
 
 // By doubling the reach of each element. No one shift would suit every prefix.
 Value running_log_sum_exp(Value x, int axis) {
-  const Index size = x.dim(axis);
+  const Index& size = x.dim(axis);
   for (int64_t reach = 1; reach < std::min(size.bounds().high, any_size.high); reach *= 2) {
     const Value i = ops::iota(*x.graph, size);
     const Value earlier = ops::gather(x, ops::relu(i - static_cast<double>(reach)), axis);
