@@ -288,13 +288,14 @@ Index operator*(const Index& a, const Index& b) {
   if (b == 1) return a;
   if (a == 1) return b;
   std::vector<Term> terms;
-  int64_t offset = a.offset() * b.offset();
-  for (const Term& x : a.terms()) terms.push_back({x.coefficient * b.offset(), x.atom});
+  int64_t offset = saturating_multiply(a.offset(), b.offset());
+  for (const Term& x : a.terms())
+    terms.push_back({saturating_multiply(x.coefficient, b.offset()), x.atom});
   for (const Term& y : b.terms()) {
-    terms.push_back({y.coefficient * a.offset(), y.atom});
+    terms.push_back({saturating_multiply(y.coefficient, a.offset()), y.atom});
     for (const Term& x : a.terms()) {
       const Index both = multiply(x.atom, y.atom);
-      const int64_t coefficient = x.coefficient * y.coefficient;
+      const int64_t coefficient = saturating_multiply(x.coefficient, y.coefficient);
       offset += coefficient * both.offset();
       for (const Term& z : both.terms()) terms.push_back({coefficient, z.atom});
     }

@@ -97,6 +97,12 @@ def test_sizes_that_overflow(shape):
         assert "shape" in refusal(m.save())
 
 
+def test_a_dynamic_size_that_overflows():
+    m = Model()
+    m.case("Reshape", m.input(7, "n", "m"), [0, 0, 0, 2**48, 2**48])
+    assert "Reshape node" in refusal(m.save())
+
+
 @pytest.mark.parametrize(("shape", "claimed"), [((2**37,), 2**40), ((1,) * 5000, None)])
 def test_an_archive_that_no_numpy_wrote(shape, claimed):
     m = Model()
