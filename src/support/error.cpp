@@ -25,12 +25,13 @@ UserError::UserError(Diagnosis diagnosis)
 
 UserError UserError::within(std::string_view place) const {
   Diagnosis outer = diagnosis_;
-  outer.where = outer.where.empty() ? std::string(place) : fmt::format("{}: {}", place, outer.where);
+  outer.where =
+      outer.where.empty() ? std::string(place) : fmt::format("{}: {}", place, outer.where);
   return UserError(std::move(outer));
 }
 
 InternalError::InternalError(std::string_view what, std::source_location where)
-    : std::logic_error(fmt::format("{} ({}:{})", what, base_name(where.file_name()), where.line())) {
-}
+    : std::logic_error(
+          fmt::format("{} ({}:{})", what, base_name(where.file_name()), where.line())) {}
 
 }  // namespace burnish

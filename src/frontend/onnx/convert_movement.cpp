@@ -59,7 +59,7 @@ class NamedAxes {
       for (size_t i = 0; i < fixed_.size(); ++i) result[fixed_[i]] = values[i];
       return result;
     }
-    if (values == Indices(values.size(), otherwise)) {
+    if (std::ranges::count(values, otherwise) == std::ssize(values)) {
       spell::axis_flags(*varying_, rank_);  // It checks them.
       return result;
     }
