@@ -9,6 +9,7 @@
 #   make test-graphs    10,000 random graphs against ONNX Runtime
 #   make fuzz           the ONNX and .npz readers under libFuzzer, FUZZ_SECONDS each
 #   make bench          time Burnish against its peers (a large download)
+#   make bench-tuning   measure the tuner, also beside Apache TVM (an hour and a half)
 #   make lint, format   check, or fix, the style of C++ and Python
 #
 # ARGS goes to pytest, the node tests or the benchmark: make test ARGS="-k conv"
@@ -22,7 +23,7 @@ build_dir := $(if $(filter sanitize,$(PRESET)),build-sanitize,build)
 cpp_files = $(shell find src tests -name '*.cpp' -o -name '*.h' | sort)
 export BURNISH := $(CURDIR)/$(build_dir)/bin/burnish
 
-.PHONY: burnish everything configure demo test test-models test-nodes test-sanitize test-graphs fuzz bench lint format
+.PHONY: burnish everything configure demo test test-models test-nodes test-sanitize test-graphs fuzz bench bench-tuning lint format
 .NOTPARALLEL:
 
 burnish: configure
@@ -79,6 +80,9 @@ fuzz: .venv-test/installed
 
 bench: burnish .venv-bench/installed
 	.venv-bench/bin/python -m bench $(ARGS)
+
+bench-tuning: burnish .venv-bench/installed
+	.venv-bench/bin/python -m bench.tuning $(ARGS)
 
 # After the build, since clang-tidy needs the headers that it generates.
 lint: burnish .venv-lint/installed

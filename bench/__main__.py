@@ -81,7 +81,7 @@ def time_lengths(
 
 def run(arguments: argparse.Namespace, scratch: Path) -> int:
     settings = contest.Settings(
-        peers=[contest.ORACLE] if arguments.no_openvino else list(peer.ENGINES),
+        peers=[contest.ORACLE] if arguments.no_openvino else list(peer.PEERS),
         rounds=arguments.rounds,
         round_seconds=arguments.round_seconds,
         tuning_seconds=None if arguments.no_tuning else arguments.tuning_seconds,

@@ -133,7 +133,8 @@ def _time(engine: str, model: Path, result: Result, calls: int, scratch: Path) -
     inputs, outputs = scratch / "inputs.npz", scratch / "outputs.npz"
     outputs.unlink(missing_ok=True)
     if engine in peer.ENGINES:
-        command = [sys.executable, peer.__file__, engine, model, json.dumps(result.sizes)]
+        file = model if engine in peer.PEERS else scratch / f"{engine}.so"
+        command = [sys.executable, peer.__file__, engine, file, json.dumps(result.sizes)]
         command += [result.threads, calls, inputs, outputs]
     else:
         command = [BURNISH, "run", scratch / f"{engine}.so", "--print-time", "--json"]

@@ -6,6 +6,7 @@ A peer is told the sizes of the inputs before it optimises the model, just as Bu
 """
 
 import json
+import os
 import statistics
 import sys
 import time
@@ -51,10 +52,21 @@ def openvino(model: str, threads: int, _: Sizes, example: Arrays) -> Engine:
     return lambda inputs: list(request.infer(inputs, share_inputs=True).values())
 
 
-# By the name of the package.
+def tvm(library: str, threads: int, _: Sizes, __: Arrays) -> Engine:
+    """Runs what bench/tuning/metaschedule.py has compiled, for a model with one output."""
+    os.environ["TVM_NUM_THREADS"] = str(threads)
+    import tvm
+
+    machine = tvm.relax.VirtualMachine(tvm.runtime.load_module(library), tvm.cpu())
+    return lambda inputs: [machine["main"](*map(tvm.runtime.tensor, inputs.values())).numpy()]
+
+
+# Those that read the model itself, by the names of their packages.
+PEERS = ("onnxruntime", "openvino")
 ENGINES: dict[str, Callable[[str, int, Sizes, Arrays], Engine]] = {
     "onnxruntime": onnx_runtime,
     "openvino": openvino,
+    "tvm": tvm,
 }
 
 

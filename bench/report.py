@@ -45,7 +45,7 @@ def speed_table(results: list[Result], peak_gflops: float) -> str:
     ]
     means = [f"**{geometric_mean(r.ratio(*pair) for r in results):.2f}x**" for pair in pairs]
     rows.append(["**geometric mean**", *[""] * (1 + len(peers) + len(ours)), *means, ""])
-    return _table(header, rows)
+    return table(header, rows)
 
 
 def cost_table(results: list[Result]) -> str:
@@ -63,7 +63,7 @@ def cost_table(results: list[Result]) -> str:
         ]
         for result in results
     ]
-    return _table(header, rows)
+    return table(header, rows)
 
 
 def faults(results: Iterable[Result]) -> list[str]:
@@ -85,7 +85,7 @@ def lengths_table(results: list[Result]) -> str:
         ]
         for result in results
     ]
-    return _table(header, rows)
+    return table(header, rows)
 
 
 def growth_table(by_nodes: dict[int, Result]) -> str:
@@ -95,7 +95,7 @@ def growth_table(by_nodes: dict[int, Result]) -> str:
         _, seconds, peak_bytes = result.compiles[UNTUNED]
         cells = [f"{seconds:.1f}", f"{1e3 * seconds / nodes:.2f}", f"{peak_bytes / MIB:.0f}"]
         rows.append([f"{nodes:,}", *cells])
-    return _table(header, rows)
+    return table(header, rows)
 
 
 class Targets:
@@ -139,7 +139,7 @@ class Targets:
         self._at_most(what, NODE_COST_GROWTH, each[many] / each[few])
 
     def table(self) -> str:
-        return _table(["figure", "target", "measured", "verdict"], self.rows)
+        return table(["figure", "target", "measured", "verdict"], self.rows)
 
     def _under(self, what: str, limit: float, value: float, unit: str) -> None:
         cells = [f"under {limit} {unit}", f"{value:.1f} {unit}", _verdict(value < limit)]
@@ -161,7 +161,7 @@ def _verdict(is_met: bool) -> str:
     return "met" if is_met else "**missed**"
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     rule = [":".ljust(widths[0], "-"), *(":".rjust(width, "-") for width in widths[1:])]
     lines = []

@@ -35,6 +35,10 @@ class Command {
     app_->add_option(name, value, help)->type_name("")->required();
   }
 
+  CLI::Option* arguments(Text name, std::vector<std::string>& values, Text help) {
+    return app_->add_option(name, values, help)->type_name("")->required();
+  }
+
   void toggle(Text names, bool& value, Text help) { app_->add_flag(names, value, help); }
 
   CLI::Option* flag(Text names, Text placeholder, Text help,
@@ -91,6 +95,12 @@ class Command {
     });
   }
 
+  // The same, for a command that writes a file and has no other result.
+  template <class Options>
+  void does(std::shared_ptr<Options> options, void (*action)(const Options&)) {
+    app_->callback([options = std::move(options), action] { action(*options); });
+  }
+
  private:
   CLI::App* app_;
 };
@@ -114,11 +124,12 @@ void add_tune(CLI::App& app) {
                [&](Text text) { options.budget.seconds = duration(text); });
   command.flag("--early-stopping", "N", "End a task after this many trials with no gain",
                [&](Text text) { options.budget.early_stopping = whole_number(text); });
-  command.flag("--tuner", "gridsearch|random", "Best-ranked first, or uniformly",
+  command.flag("--tuner", "xgb|ga|random|gridsearch", "How to choose what to try. Default: xgb",
                [&](Text text) { options.tuner = text; });
   command.flag("--tasks", "list|0,2-4", "List the tasks, or tune only these",
                [&](Text text) { options.tasks = text; });
-  command.flag("--tuning-records", "EARLIER", "Another log, whose best schedules are tried first",
+  command.flag("--tuning-records", "EARLIER",
+               "Another log to learn from, even of another model or machine",
                [&](Text text) { options.seed_records = text; });
   command.flag("--number", "N", "The fewest calls in a sample",
                [&](Text text) { options.measuring.number = whole_number(text); });
@@ -203,6 +214,42 @@ void add_inspect(CLI::App& app) {
   command.does(subject, inspect_command);
 }
 
+void add_records(CLI::App& app) {
+  CLI::App& records = *app.add_subcommand("records", "Prune, merge or compare record logs");
+  records.require_subcommand(1)->footer(
+      "Example:\n  burnish records best records.json --output best.json");
+  const auto shared = std::make_shared<LogOptions>();
+  LogOptions& options = *shared;
+  const auto add_writer = [&](Command command, void (*action)(const LogOptions&)) {
+    command.arguments("RECORDS", options.logs, "One or more logs");
+    command.flag("-o,--output", "RECORDS", "It may be one of them. Default: standard output",
+                 [&](Text text) { options.output = text; });
+    command.does(shared, action);
+  };
+  add_writer({records, "best", "Keep only what 'compile' needs, sorted",
+              "burnish records best records.json --output best.json"},
+             best_command);
+  add_writer({records, "merge", "Join logs, sorted and without duplicates",
+              "burnish records merge monday.json tuesday.json --output records.json"},
+             merge_command);
+  Command compare(records, "compare", "Set the best times of two logs side by side",
+                  "burnish records compare monday.json tuesday.json");
+  compare.arguments("RECORDS", options.logs, "Two logs")->expected(2);
+  compare.does(shared, compare_command);
+}
+
+void add_report(CLI::App& app) {
+  Command command(app, "report", "Show a record log as one offline HTML page",
+                  "burnish report records.json --output report.html");
+  const auto shared = std::make_shared<LogOptions>();
+  LogOptions& options = *shared;
+  command.arguments("RECORDS", options.logs, "One or more logs");
+  command
+      .flag("-o,--output", "HTML", "The page to write", [&](Text text) { options.output = text; })
+      ->required();
+  command.does(shared, report_command);
+}
+
 void add_doctor(CLI::App& app) {
   app.add_subcommand("doctor", "Check what this machine can build and run")
       ->footer("Example:\n  burnish doctor")
@@ -253,6 +300,8 @@ void execute(const std::vector<std::string>& words) {
   add_compile(app);
   add_run(app);
   add_inspect(app);
+  add_records(app);
+  add_report(app);
   add_doctor(app);
   app.footer(
       "Example:\n"
@@ -263,17 +312,20 @@ void execute(const std::vector<std::string>& words) {
   const std::vector<std::string> ours = without_foreign_flags(words);
   if (ours.empty())
     throw UsageError({.cause = "no command is given", .cure = "see 'burnish --help'"});
-  const bool has_command = !ours[0].starts_with('-');
-  check_spelling(has_command ? find_command(app, ours[0]) : app,
-                 has_command ? ours : std::vector{ours[0]});
+  const CLI::App* command = &app;
+  std::string name;
+  for (const std::string& word : ours) {
+    if (word.starts_with('-') || command->get_subcommands({}).empty()) break;
+    command = &find_command(*command, word);
+    name += word + " ";
+  }
+  check_spelling(*command, command == &app ? std::vector{ours[0]} : ours);
   try {
     app.parse(std::vector(ours.rbegin(), ours.rend()));
   } catch (const CLI::Success& help_or_version) {
     app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {
-    throw UsageError(
-        {.cause = error.what(),
-         .cure = fmt::format("see 'burnish {}--help'", has_command ? ours[0] + " " : "")});
+    throw UsageError({.cause = error.what(), .cure = fmt::format("see 'burnish {}--help'", name)});
   }
 }
 

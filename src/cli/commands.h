@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "driver/compile.h"
 #include "driver/tune.h"
@@ -42,10 +43,19 @@ struct RunOptions {
   int64_t number = 1;
 };
 
+struct LogOptions {
+  std::vector<std::string> logs;
+  std::optional<Path> output;
+};
+
 void tune_command(const TuneOptions& options, Format format);
 void compile_command(const CompileOptions& options, Format format);
 void run_command(const RunOptions& options, Format format);
 void inspect_command(const Subject& subject, Format format);
+void best_command(const LogOptions& options);
+void merge_command(const LogOptions& options);
+void compare_command(const LogOptions& options, Format format);
+void report_command(const LogOptions& options);
 void doctor_command();
 
 }  // namespace burnish::cli

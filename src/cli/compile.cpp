@@ -17,6 +17,7 @@ void compile_command(const CompileOptions& options, Format format) {
                 {"kernels", summary.kernels},
                 {"tunable_kernels", summary.tunable_kernels},
                 {"recorded_kernels", summary.recorded_kernels},
+                {"borrowing_kernels", summary.borrowing_kernels},
                 {"weights_bytes", summary.weights_bytes},
                 {"arena_bytes", summary.arena_bytes}});
     return;
@@ -28,6 +29,9 @@ void compile_command(const CompileOptions& options, Format format) {
                               summary.tunable_kernels, summary.recorded_kernels)},
       {"weights", format_bytes(summary.weights_bytes)},
       {"arena", format_bytes(summary.arena_bytes)}};
+  if (summary.borrowing_kernels > 0)
+    rows.push_back({"borrowed", fmt::format("{} with no record took the schedule of a similar one",
+                                            count_of(summary.borrowing_kernels, "kernel"))});
   if (summary.weights_bytes > most_embedded_bytes)
     rows.push_back({"params", params_path(options.output).string()});
   for (const Path& dump : summary.dumps) rows.push_back({"dump", dump.string()});

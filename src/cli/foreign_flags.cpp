@@ -57,8 +57,6 @@ constexpr auto refused = std::to_array<Refused>({
 constexpr auto later_commands = std::to_array<Refused>({
     {"tracker server query", "this version of Burnish has no remote devices",
      "run 'tune' on the device itself"},
-    {"records report", "this version of Burnish does not have that command",
-     "'burnish inspect RECORDS' shows the best records"},
 });
 
 // The entry of `names` that `name` matches, or nothing.

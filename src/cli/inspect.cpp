@@ -8,7 +8,7 @@
 #include "cli/tasks.h"
 #include "runtime/library.h"
 #include "support/text.h"
-#include "tune/records.h"
+#include "tune/log_file.h"
 
 namespace burnish::cli {
 namespace {
@@ -104,14 +104,14 @@ void inspect_library(const Path& path, Format format) {
 }
 
 void inspect_records(const Path& path, Format format) {
-  const std::vector<RecordedTask> tasks = summarize_records(read_records(path));
+  const std::vector<RecordedTask> tasks = summarize_records(read_log(path));
   if (format == Format::json) {
     Json list = Json::array();
     for (const RecordedTask& task : tasks)
-      list.push_back({{"name", task.task},
-                      {"target", task.target},
-                      {"trials", task.trials},
-                      {"failed", task.failed},
+      list.push_back({{"name", task.any().task},
+                      {"target", task.any().target},
+                      {"trials", task.trials.size()},
+                      {"failed", task.failed()},
                       {"best_gflops", task.winner ? Json(task.winner->gflops()) : Json()},
                       {"schedule", task.winner ? Json(to_string(task.winner->schedule)) : Json()}});
     print_json({{"kind", "records"}, {"tasks", list}});
@@ -121,10 +121,11 @@ void inspect_records(const Path& path, Format format) {
   fmt::print("Record log: {}\n", count_of(std::ssize(tasks), "task"));
   std::map<std::string, std::vector<Row>> by_target;
   for (const RecordedTask& task : tasks) {
-    std::vector<Row>& rows = by_target[task.target];
+    std::vector<Row>& rows = by_target[task.any().target];
     if (rows.empty()) rows.push_back({"trials", "failed", "GFLOPS", "kernel", "best schedule"});
-    rows.push_back({std::to_string(task.trials), std::to_string(task.failed),
-                    task.winner ? fmt::format("{:.1f}", task.winner->gflops()) : "-", task.task,
+    rows.push_back({std::to_string(task.trials.size()), std::to_string(task.failed()),
+                    task.winner ? fmt::format("{:.1f}", task.winner->gflops()) : "-",
+                    task.any().task,
                     task.winner ? to_string(task.winner->schedule) : "none is confirmed"});
   }
   for (const auto& [target, rows] : by_target) {

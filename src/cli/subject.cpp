@@ -4,7 +4,7 @@
 
 #include "support/dynamic_library.h"
 #include "support/text.h"
-#include "tune/records.h"
+#include "tune/log_file.h"
 
 namespace burnish::cli {
 namespace {

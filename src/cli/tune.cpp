@@ -35,7 +35,10 @@ void tune_command(const TuneOptions& options, Format format) {
                      {"best_gflops", task.problem.empty() ? Json(task.best_gflops) : Json()}});
     if (!task.problem.empty()) tasks.back()["problem"] = task.problem;
   }
-  print_json({{"tasks", tasks}, {"seconds", report.seconds}});
+  Json result{{"tasks", tasks}, {"seconds", report.seconds}};
+  if (report.model && report.model->ms && report.model->default_ms)
+    result["model"] = {{"ms", *report.model->ms}, {"default_ms", *report.model->default_ms}};
+  print_json(result);
 }
 
 }  // namespace burnish::cli

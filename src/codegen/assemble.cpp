@@ -1,6 +1,6 @@
 #include "codegen/assemble.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -21,22 +21,11 @@ Tensor run_packing(const Packing& packing, Memory memory) {
   return memory.at(packing.packed);
 }
 
-// Copies of a tensor share their elements.
-using Identity = std::pair<const std::byte*, size_t>;
-
-Identity identity_of(const Tensor& tensor) {
-  return {tensor.bytes().data(), tensor.bytes().size()};
-}
-
 class Assembler {
  public:
   explicit Assembler(const Target& target) : target_(target) {}
 
   void add(const PlannedKernel& planned, const Schedule& schedule) {
-    // Numbered in the plan's order, whatever the schedules are.
-    for (const auto& input : planned.inputs)
-      if (const auto* tensor = std::get_if<Tensor>(&input))
-        constant_numbers_.try_emplace(identity_of(*tensor), constant_numbers_.size());
     const Shared& shared = find_function(planned.kernel, schedule);
     Step step{shared.number,
               {},
@@ -119,8 +108,9 @@ class Assembler {
   // One that several kernels make alike, from the same constants, is stored once.
   Address add_weight(const Buffer& buffer, const std::vector<Tensor>& sources, std::string recipe,
                      std::function<Tensor()> make) {
+    // Copies of a tensor share their elements.
     for (const Tensor& source : sources)
-      recipe += fmt::format(" from {}", constant_numbers_.at(identity_of(source)));
+      recipe += fmt::format(" from {}+{}", fmt::ptr(source.bytes().data()), source.bytes().size());
     const Index bytes = round_up(buffer.span_bytes(), abi::alignment_bytes);
     const auto [entry, is_new] = offsets_.try_emplace({recipe, bytes.constant()}, weights_bytes_);
     if (is_new) {
@@ -137,7 +127,7 @@ class Assembler {
   std::vector<Step> steps_;
   std::vector<Weight> weights_;
   int64_t weights_bytes_ = 0;
-  std::map<Identity, size_t> constant_numbers_;
+
   std::map<std::pair<std::string, int64_t>, int64_t> offsets_;
 };
 

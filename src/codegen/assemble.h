@@ -15,7 +15,7 @@ namespace burnish {
 // One piece of a program's weights. It is made on demand, so that only one need be in memory.
 struct Weight {
   int64_t offset_bytes;
-  // Among programs whose plans have the same constants, equal recipes make equal tensors.
+  // For as long as the plan's constants live, equal recipes make equal tensors.
   std::string recipe;
   std::function<Tensor()> make;
 };

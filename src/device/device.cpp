@@ -73,16 +73,24 @@ protocol::Reply Device::ask(const protocol::Request& request, double timeout_sec
     reply = protocol::receive_reply(worker_->channel(), received_, deadline);
   } catch (const Broken& broken) {
     const ExitStatus status = stop_worker();
+    if (broken.reason == Broken::Reason::closed && status.was_killed())
+      throw Failure(Cause::memory,
+                    "the worker was killed, as the system does when memory runs out");
     if (broken.reason == Broken::Reason::closed) throw Failure(Cause::crash, to_string(status));
     if (broken.reason == Broken::Reason::garbled)
       throw Failure(Cause::crash, "the worker's answer made no sense");
     if (deadline == options_.deadline) throw OutOfTime();
     throw Failure(Cause::timeout, fmt::format("no answer in {:.3g} s", timeout_seconds));
   }
+  if (!reply.trouble.empty()) throw UserError({.where = "the worker", .cause = reply.trouble});
   if (!reply.failure) return reply;
   // Code that writes wrong values may have written over the blobs too.
   if (reply.failure->cause() == Cause::wrong_values) stop_worker();
   throw Failure(*reply.failure);
+}
+
+void Device::widen(int64_t capacity_bytes) {
+  options_.capacity_bytes = std::max(options_.capacity_bytes, capacity_bytes);
 }
 
 void Device::make_room(int64_t size_bytes) {

@@ -53,14 +53,17 @@ struct DeviceOptions {
 // The time `seconds` from now. Any number will do, however large.
 Deadline deadline_after(double seconds);
 
-// A job that cannot be loaded, crashes, outlasts its timeout or gives wrong values throws a
-// Failure, and the next one runs as if nothing had happened. A worker that cannot be started is a
-// UserError.
+// A job that cannot be loaded, crashes, outlasts its timeout, exhausts memory or gives wrong values
+// throws a Failure, and the next one runs as if nothing had happened. A worker that cannot be
+// started, or has no disk to work on, is a UserError.
 class Device {
  public:
   explicit Device(DeviceOptions options);
 
   const protocol::Machine& machine() const { return machine_; }
+
+  // Raises the capacity, for large jobs that take turns.
+  void widen(int64_t capacity_bytes);
 
   // Returns the outputs, in which the places that the job skipped are `unwritten`.
   std::vector<Blob> run(const Job& job, double timeout_seconds);

@@ -6,8 +6,8 @@
 namespace burnish {
 namespace {
 
-constexpr std::array<std::string_view, 5> names{"build", "load", "crash", "timeout",
-                                                "wrong_values"};
+constexpr std::array<std::string_view, 6> names{"build",   "load",   "crash",
+                                                "timeout", "memory", "wrong_values"};
 
 }  // namespace
 
@@ -21,6 +21,14 @@ std::optional<Cause> parse_cause(std::string_view text) {
 
 std::string to_string(const Failure& failure) {
   return std::string(to_string(failure.cause())) + ": " + failure.what();
+}
+
+std::string to_string(const std::map<Cause, int64_t>& counts) {
+  std::string text;
+  for (const auto& [cause, count] : counts)
+    text +=
+        (text.empty() ? "" : ", ") + std::to_string(count) + " " + std::string(to_string(cause));
+  return text.empty() ? "none" : text;
 }
 
 }  // namespace burnish

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -9,7 +10,7 @@
 
 namespace burnish {
 
-enum class Cause : uint8_t { build, load, crash, timeout, wrong_values };
+enum class Cause : uint8_t { build, load, crash, timeout, memory, wrong_values };
 
 // As records and the protocol spell it.
 std::string_view to_string(Cause cause);
@@ -28,5 +29,8 @@ class Failure : public std::runtime_error {
 
 // "crash: signal 11 (Segmentation fault)".
 std::string to_string(const Failure& failure);
+
+// "2 crash, 1 timeout", or "none".
+std::string to_string(const std::map<Cause, int64_t>& counts);
 
 }  // namespace burnish

@@ -39,7 +39,8 @@ Request to_request(const Json& json) {
 }
 
 Reply to_reply(const Json& json) {
-  Reply reply{.output_bytes = json.value("output_bytes", std::vector<int64_t>()),
+  Reply reply{.trouble = json.value("trouble", ""),
+              .output_bytes = json.value("output_bytes", std::vector<int64_t>()),
               .sample = json.value("sample", Sample())};
   if (json.contains("machine")) reply.machine = json["machine"].get<Machine>();
   if (json.contains("failure"))
@@ -103,6 +104,7 @@ void send(Channel& channel, const Request& request, std::span<const std::byte> p
 
 void send(Channel& channel, const Reply& reply, std::span<const std::byte> payload) {
   Json json{{"output_bytes", reply.output_bytes}, {"sample", reply.sample}};
+  if (!reply.trouble.empty()) json["trouble"] = reply.trouble;
   if (reply.machine) json["machine"] = *reply.machine;
   if (reply.failure) {
     json["failure"] = to_string(reply.failure->cause());

@@ -46,7 +46,7 @@ struct Release {
   std::string blob;
 };
 
-// A module, called at its symbols' typical values. Its tensors have constant shapes.
+// A module, called at its symbols' typical values. It needs no abi::Caller.
 struct Call {
   std::string library;  // A blob, as the weights and inputs are.
   std::string module;
@@ -103,6 +103,7 @@ struct Machine {
 
 struct Reply {
   std::optional<Failure> failure;
+  std::string trouble;  // With the machine, such as a full disk. It is no module's fault.
   std::optional<Machine> machine;     // To Hello.
   std::vector<int64_t> output_bytes;  // To Run.
   Sample sample;                      // To Time.

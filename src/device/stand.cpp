@@ -36,13 +36,20 @@ void require_fit(bool fits, const char* what) {
   if (!fits) throw Failure(Cause::load, fmt::format("the module does not fit its {}", what));
 }
 
-size_t bytes_of(const abi::Tensor& tensor) {
+size_t bytes_of(const abi::Tensor& tensor, std::span<const int64_t> shape) {
   size_t bytes = size_bytes(static_cast<DType>(tensor.dtype));
-  for (const int64_t dim : std::span(tensor.shape, tensor.rank)) {
-    require_fit(dim >= 0, "constant shapes");
+  for (const int64_t dim : shape) {
+    require_fit(dim >= 0, "outputs");
     bytes *= dim;
   }
   return bytes;
+}
+
+size_t typical_bytes(const abi::Module& module, const abi::Tensor& input) {
+  std::vector<int64_t> shape(input.shape, input.shape + input.rank);
+  for (int64_t& dim : shape)
+    if (dim < 0) dim = module.symbols[-1 - dim].typical;
+  return bytes_of(input, shape);
 }
 
 // Counts the time for which a thread has been off its core. The readings are in the order that
@@ -117,7 +124,9 @@ struct Calls {
 void Stand::mount(const abi::Module& module, Bytes weights, std::span<const Bytes> inputs,
                   int threads) {
   require_fit(std::ssize(weights) == module.weights_bytes, "weights");
-  require_fit(std::ranges::equal(inputs, inputs_of(module), {}, &Bytes::size, bytes_of), "inputs");
+  const auto input_bytes = [&](const abi::Tensor& input) { return typical_bytes(module, input); };
+  require_fit(std::ranges::equal(inputs, inputs_of(module), {}, &Bytes::size, input_bytes),
+              "inputs");
   require_fit(threads >= 1, "threads");
   if (!pool_ || pool_->threads() != threads) pool_ = std::make_unique<ThreadPool>(threads);
   module_ = &module;
@@ -136,22 +145,27 @@ void Stand::mount(const abi::Module& module, Bytes weights, std::span<const Byte
 // The outputs, each with a guard after it; then the arena; then the scratch.
 void Stand::lay_out_memory() {
   std::vector<int64_t> sizes(abi::first_dim);
-  size_t outputs_bytes = 0;
-  for (const abi::Tensor& output : outputs_of(*module_)) {
-    sizes.resize(sizes.size() + output.rank);
-    outputs_bytes += aligned(bytes_of(output) + guard_bytes);
-  }
+  for (const abi::Tensor& output : outputs_of(*module_)) sizes.resize(sizes.size() + output.rank);
   module_->resolve(symbols_.data(), sizes.data());
+  require_fit(sizes[abi::broken_requirement] < 0, "typical sizes");
+  std::vector<size_t> lengths;
+  size_t outputs_bytes = 0;
+  std::span dims = std::span(sizes).subspan(abi::first_dim);
+  for (const abi::Tensor& output : outputs_of(*module_)) {
+    lengths.push_back(bytes_of(output, dims.first(output.rank)));
+    outputs_bytes += aligned(lengths.back() + guard_bytes);
+    dims = dims.subspan(output.rank);
+  }
   const size_t arena_bytes = aligned(sizes[abi::arena_bytes]);
   used_bytes_ = outputs_bytes + arena_bytes + sizes[abi::scratch_bytes] * pool_->threads();
 
   outputs_.clear();
   if (memory_.size() < used_bytes_) memory_ = Pages(2 * used_bytes_);
   std::byte* next = memory_.data();
-  for (const abi::Tensor& output : outputs_of(*module_)) {
-    outputs_.emplace_back(next, bytes_of(output));
+  for (const size_t length : lengths) {
+    outputs_.emplace_back(next, length);
     args_.push_back(next);
-    next += aligned(bytes_of(output) + guard_bytes);
+    next += aligned(length + guard_bytes);
   }
   args_[abi::arena_arg] = next;
   args_[abi::scratch_arg] = next + arena_bytes;

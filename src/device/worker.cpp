@@ -35,8 +35,10 @@ class Worker {
       reply = std::visit([&](const auto& fields) { return answer(fields); }, request);
     } catch (const Failure& failure) {
       reply.failure = failure;
+    } catch (const OutOfMemory& error) {
+      reply.failure = Failure(Cause::memory, error.diagnosis().cause);
     } catch (const UserError& error) {
-      reply.failure = Failure(Cause::load, error.diagnosis().cause);
+      reply.trouble = error.what();
     }
     protocol::send(channel, reply, to_send_);
   }
@@ -118,15 +120,20 @@ class Worker {
     return all;
   }
 
-  const abi::Module& mount(const protocol::Call& call) {
-    Blob& blob = find(call.library);
-    if (!blob.library) {
-      // The file is gone again before any of its code runs, so a crash leaves nothing behind.
-      const TempDir folder;
-      write_file(folder.path() / "trials.so", blob.bytes());
-      blob.library.emplace(folder.path() / "trials.so");
+  static const abi::Module& load(Blob& blob, const std::string& module) {
+    // The file is gone again before any of its code runs, so a crash leaves nothing behind.
+    std::optional<TempDir> folder;
+    if (!blob.library) write_file(folder.emplace().path() / "trials.so", blob.bytes());
+    try {
+      if (folder) blob.library.emplace(folder->path() / "trials.so");
+      return blob.library.value().module(module);
+    } catch (const UserError& error) {
+      throw Failure(Cause::load, error.diagnosis().cause);
     }
-    const abi::Module& module = blob.library->module(call.module);
+  }
+
+  const abi::Module& mount(const protocol::Call& call) {
+    const abi::Module& module = load(find(call.library), call.module);
     stand_.mount(module, find(call.weights).bytes(), bytes_of(call.inputs), call.threads);
     return module;
   }
@@ -140,6 +147,7 @@ class Worker {
 }  // namespace
 
 int run_worker() {
+  become_expendable();
   Channel channel = Channel::to_parent();
   Worker worker;
   try {

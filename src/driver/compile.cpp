@@ -6,11 +6,13 @@
 
 #include "codegen/library.h"
 #include "ir/print.h"
-#include "passes/pipeline.h"
+
 #include "runtime/abi.h"
 #include "runtime/params.h"
+#include "support/console.h"
 #include "support/file.h"
 #include "support/text.h"
+#include "tune/log_file.h"
 #include "tune/replay.h"
 
 namespace burnish {
@@ -100,15 +102,18 @@ CompileSummary compile(const CompileOptions& options) {
   require_another_file(options.output, options.source.model);
   if (options.records) require_another_file(options.output, *options.records);
   AtomicFile library(options.output);
-  const auto records = options.records ? read_records(*options.records) : std::vector<Record>();
-  const Target target = choose_target(options, records);
+  const Log log = options.records ? read_log(*options.records) : Log();
+  const Target target = choose_target(options, log.records);
 
   Graph graph = load_model(options.source);
   Dumps dumps(options);
-  const Plan plan = plan_model(std::move(graph), target, dumps.observer());
-  const Replay choice = replay(plan, target, records);
+  const Replay choice = replay(Model(std::move(graph), target, dumps.observer()), log);
+  report_unusable(log.records, choice.tasks, target);
   if (options.requires_records) require_records(choice);
-  const Assembly assembly = assemble(options.module_name, plan, choice.schedules, target);
+  if (choice.has_lost)
+    notice("keeping the default schedules, with which the whole model was faster");
+  const auto& [plan, schedules] = choice.order;
+  const Assembly assembly = assemble(options.module_name, plan, schedules, target);
   const int64_t weights_bytes = assembly.program.weights.span().constant();
   std::optional<ParamsWriter> params;
   if (weights_bytes > most_embedded_bytes) params.emplace(options.output);
@@ -120,6 +125,7 @@ CompileSummary compile(const CompileOptions& options) {
           .kernels = static_cast<int>(plan.kernels.size()),
           .tunable_kernels = choice.tunable_kernels,
           .recorded_kernels = choice.recorded_kernels,
+          .borrowing_kernels = choice.borrowing_kernels,
           .weights_bytes = weights_bytes,
           .arena_bytes = assembly.program.host.arena_bytes.typical(),
           .dumps = dumps.files()};

@@ -27,8 +27,9 @@ struct CompileOptions {
 struct CompileSummary {
   std::string target;
   int kernels = 0;
-  int tunable_kernels = 0;   // Those that `tune` makes tasks of.
-  int recorded_kernels = 0;  // Those of them that had a record.
+  int tunable_kernels = 0;    // Those that `tune` makes tasks of.
+  int recorded_kernels = 0;   // Those of them that had a record.
+  int borrowing_kernels = 0;  // Those that had none, and took a neighbour's schedule.
   int64_t weights_bytes = 0;
   int64_t arena_bytes = 0;  // At the typical sizes.
   std::vector<std::filesystem::path> dumps;

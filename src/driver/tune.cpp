@@ -5,23 +5,25 @@
 #include <algorithm>
 
 #include "codegen/library.h"
-#include "passes/pipeline.h"
 #include "support/console.h"
 #include "support/cpu.h"
 #include "support/text.h"
+#include "tune/graph_tuner.h"
 #include "tune/replay.h"
-#include "tune/search.h"
+#include "tune/roofline.h"
+#include "tune/whole_model.h"
 
 namespace burnish {
 namespace {
-
-using Clock = Deadline::clock;
 
 // How long the last race may outlast --time-budget.
 constexpr double grace_seconds = 1;
 
 // Enough to share the cost of linking and of the race, and few enough to learn from often.
 constexpr int usual_round_trials = 8;
+
+// A shorter run relies on the races of its kernels.
+constexpr double most_share_for_confirming = 0.25;
 
 void require_runnable(const Target& target, const protocol::Machine& machine) {
   const auto refusal = [&](std::string cause) {
@@ -40,86 +42,81 @@ void require_runnable(const Target& target, const protocol::Machine& machine) {
                        target.threads, count_of(machine.cores, "core")));
 }
 
-std::vector<Record> read_if_present(const Path& path) {
-  std::error_code ignored;
-  return std::filesystem::exists(path, ignored) ? read_records(path) : std::vector<Record>();
+void tune_whole_model(const Model& model, Campaign& campaign, Budget budget, Lab& lab) {
+  if (!model.layouts_in(lab.journal.log())) tune_graph(model, campaign, budget, lab);
+
+  const double reserve_seconds = race_seconds(model, campaign.cost_ms());
+  const bool confirms =
+      can_race(model) &&
+      (!budget.seconds || reserve_seconds <= most_share_for_confirming * *budget.seconds);
+  const Deadline deadline = lab.deadline;
+  if (confirms && budget.seconds) {
+    *budget.seconds -= reserve_seconds;
+    lab.deadline = deadline_after(*budget.seconds - campaign.elapsed_seconds());
+  }
+  campaign.search(budget);
+  lab.deadline = deadline;
+  if (!confirms || deadline_after(reserve_seconds / 2) > deadline) return;
+  campaign.show("[Model]  Racing the untuned model");
+  confirm(model, lab);
 }
 
-int64_t constant_bytes(const Plan& plan) {
-  int64_t bytes = 0;
-  for (const PlannedKernel& planned : plan.kernels)
-    for (const auto& input : planned.inputs)
-      if (const auto* constant = std::get_if<Tensor>(&input))
-        bytes += std::ssize(constant->bytes());
-  return bytes;
-}
-
-// Tasks take turns, and share one line until each has its own at the end.
-TuneReport take_turns(std::vector<Search>& searches, const Budget& budget, int round_trials,
-                      Clock::time_point start) {
-  const auto elapsed = [&] { return std::chrono::duration<double>(Clock::now() - start).count(); };
-  ProgressLine progress;
-  try {
-    for (std::vector<Standing> standings(searches.size());;) {
-      std::ranges::transform(searches, standings.begin(), &Search::standing);
-      const std::optional<Turn> turn = next_turn(standings, budget, elapsed(), round_trials);
-      if (!turn) break;
-      Search& search = searches[turn->task];
-      search.play_round(turn->trials, [&] {
-        progress.update(
-            progress_line(search.report(), turn->task, searches.size(), turn->planned_trials));
-      });
-    }
-  } catch (const OutOfTime&) {
-    notice("the time budget ended in the middle of a round; the same command carries on from here");
-  }
-
-  TuneReport report{.seconds = elapsed()};
-  for (size_t i = 0; i < searches.size(); ++i) {
-    const TaskReport& task = report.tasks.emplace_back(searches[i].report());
-    progress.update(progress_line(task, i, searches.size(), task.trials));
-    progress.finish();
-  }
-  return report;
+// What the log says of the whole model, if that is about what `compile` would now make.
+std::optional<ModelVerdict> standing_verdict(const Model& model, const Log& log) {
+  std::optional<ModelVerdict> verdict = model.verdict_in(log);
+  if (verdict && verdict->contender != replay(model, model.layouts_in(log), log).digest())
+    verdict.reset();
+  return verdict;
 }
 
 }  // namespace
 
 TuneReport tune(const TuneOptions& options) {
-  const Clock::time_point start = Clock::now();
+  const Deadline start = Deadline::clock::now();
   const auto& seconds = options.budget.seconds;
   const Deadline deadline = seconds ? deadline_after(*seconds) : no_deadline;
 
   // Whatever can be refused is refused before the log is touched.
   const Target target = Target::parse(options.target, options.threads);
-  const std::unique_ptr<Tuner> tuner = make_tuner(options.tuner, options.seed);
+  const std::unique_ptr<Tuner> tuner = make_tuner(options.tuner, target, options.seed);
   find_linker();
   Device device({.command = {own_executable().string(), "worker"},
                  .deadline = seconds ? deadline_after(*seconds + grace_seconds) : no_deadline});
   require_runnable(target, device.machine());
-  const std::vector<Record> logged = read_if_present(options.output);
-  const auto earlier =
-      options.seed_records ? read_records(*options.seed_records) : std::vector<Record>();
-  const Plan plan = plan_model(load_model(options.source), target);
-  std::vector<Task> tasks = extract_tasks(plan, target);
-  if (options.tasks) tasks = select_tasks(std::move(tasks), *options.tasks);
-  report_unusable(logged, tasks, target);
 
-  LineFile log(options.output);
+  const Guide guide{*tuner, options.seed_records ? read_log(*options.seed_records).records
+                                                 : std::vector<Record>()};
+  const Model model(load_model(options.source), target);
+  std::vector<Task> tasks = extract_tasks(model.plan(), target);
+  if (options.tasks) tasks = select_tasks(std::move(tasks), *options.tasks);
+
+  Journal journal(options.output);
+  report_unusable(journal.log().records, tasks, target);
+  if (tasks.empty()) return {};
   const int parallel = options.parallel.value_or(usable_cores());
   Lab lab{.target = target,
           .build = make_builder(target, parallel, options.seed),
           .device = device,
-          .tuner = *tuner,
-          .log = log,
+          .journal = journal,
           .measuring = options.measuring,
-          .model_weights_bytes = constant_bytes(plan),
+          .model_weights_bytes = constant_bytes(model.plan()),
           .deadline = deadline};
-  std::vector<Search> searches;
-  searches.reserve(tasks.size());
-  for (const Task& task : tasks) searches.emplace_back(task, lab, logged, earlier);
-  const int round_trials = std::clamp(parallel, usual_round_trials, 2 * usual_round_trials);
-  TuneReport report = take_turns(searches, options.budget, round_trials, start);
+  Campaign campaign(model, std::move(tasks), lab, guide,
+                    std::clamp(parallel, usual_round_trials, 2 * usual_round_trials), start);
+  if (const std::optional<Layouts> layouts = model.layouts_in(journal.log()))
+    campaign.adopt(*layouts);
+  try {
+    lab.roofline = measure_roofline(lab);
+    if (options.tasks)
+      campaign.search(options.budget);
+    else
+      tune_whole_model(model, campaign, options.budget, lab);
+  } catch (const OutOfTime&) {
+    notice("the time budget ended in the middle of a round; the same command carries on from here");
+  }
+
+  TuneReport report = campaign.finish();
+  report.model = standing_verdict(model, journal.log());
   if (lab.disturbed_samples > lab.samples / 4)
     notice(fmt::format(
         "threads lost their cores in {}% of the samples; tuning finds more on an idle machine",
@@ -128,7 +125,7 @@ TuneReport tune(const TuneOptions& options) {
 }
 
 std::vector<Task> list_tasks(const ModelSource& source, const Target& target) {
-  return extract_tasks(plan_model(load_model(source), target), target);
+  return extract_tasks(Model(load_model(source), target).plan(), target);
 }
 
 }  // namespace burnish

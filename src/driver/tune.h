@@ -21,8 +21,7 @@ struct TuneOptions {
   Path output;                       // Resumed, if it exists.
   std::optional<Path> seed_records;  // --tuning-records.
   std::optional<std::string> tasks;  // "0,2-4". None: all.
-  // "random" or "gridsearch". None is the default, which tvmc's other names get, with a notice.
-  std::optional<std::string> tuner;
+  std::string tuner = "xgb";
   uint64_t seed = 0;
   std::optional<int> parallel;  // Threads that build. None: the usable cores.
   Budget budget;

@@ -4,11 +4,10 @@
 #include "ir/evaluate.h"
 
 #include <algorithm>
-#include <future>
 
 #include "ir/atom.h"
-#include "support/cpu.h"
 #include "support/half.h"
+#include "support/parallel.h"
 
 namespace burnish {
 namespace {
@@ -230,12 +229,9 @@ void run_columns(const Stage& stage, size_t inner, const Memory& memory) {
   const int64_t work = product(extents_of(stage.axes)).constant() * std::ssize(stage.writes);
   const int64_t shares =
       work < 2 * worth_a_thread ? 1 : std::min<int64_t>(work / worth_a_thread, usable_cores());
-  const auto run = [&](int64_t share) { Interpreter(memory).run(stage, inner, share, shares); };
-  std::vector<std::future<void>> others;
-  for (int64_t share = 1; share < shares; ++share)
-    others.push_back(std::async(std::launch::async, run, share));
-  run(0);
-  for (std::future<void>& other : others) other.get();
+  for_each_in_parallel(
+      shares, [&](int64_t share) { Interpreter(memory).run(stage, inner, share, shares); },
+      static_cast<int>(shares));
 }
 
 }  // namespace

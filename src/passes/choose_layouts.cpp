@@ -58,17 +58,10 @@ class Analysis {
   Placement placement(ValueId value) const {
     const Facts& own = facts_[value];
     const Facts& frame = facts_[own.owner];
-    const TensorType& type = graph_.type(own.owner);
-    const auto blocking = frame.is_blocked
-                              ? std::optional(Blocking{channel_axis, target_.lanes(type.dtype)})
-                              : std::nullopt;
-    Layout layout = Layout::dense(type.shape, blocking, frame.halo);
-    const Index frame_bytes = layout.span(type.shape) * size_bytes(type.dtype);
-    Index offset = layout.position(origin(value));
-    // Only a value that a kernel writes keeps the halo, and its layout starts at the halo's corner.
-    if (own.is_view) layout.halo.reset();
-    offset = offset - layout.position(Indices(type.shape.size()));
-    return {own.owner, frame_bytes, offset, layout, own.is_view};
+    Placement placement{own.owner, origin(value), frame.halo, own.is_view};
+    placement.lay_out(graph_.type(own.owner),
+                      frame.is_blocked ? std::optional(Channels::narrow) : std::nullopt, target_);
+    return placement;
   }
 
  private:
@@ -233,6 +226,30 @@ Graph with_copies(const Graph& graph, const Conflicts& conflicts) {
 }
 
 }  // namespace
+
+Layout blocked_layout(const TensorType& type, Channels channels, const Target& target,
+                      std::optional<Halo> halo) {
+  const int64_t lanes = target.lanes(type.dtype);
+  const int64_t size = channels == Channels::last
+                           ? round_up(type.dim(channel_axis), lanes).constant()
+                       : channels == Channels::wide ? 2 * lanes
+                                                    : lanes;
+  Layout layout = Layout::dense(type.shape, Blocking{channel_axis, size}, std::move(halo));
+  // As runs that follow one another, a part of a concat can start at any vector.
+  if (channels == Channels::last) layout.strides[channel_axis] = layout.blocking->size = lanes;
+  return layout;
+}
+
+void Placement::lay_out(const TensorType& frame, std::optional<Channels> channels,
+                        const Target& target) {
+  layout = channels ? blocked_layout(frame, *channels, target, halo)
+                    : Layout::dense(frame.shape, std::nullopt, halo);
+  frame_bytes = layout.span(frame.shape) * size_bytes(frame.dtype);
+  offset = layout.position(origin);
+  // Only a value that a kernel writes keeps the halo, and its layout starts at the halo's corner.
+  if (is_view) layout.halo.reset();
+  offset = offset - layout.position(Indices(frame.shape.size()));
+}
 
 PlacedGraph choose_layouts(Graph graph, const Target& target) {
   while (true) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <vector>
 
 #include "graph/graph.h"
@@ -7,19 +9,37 @@
 
 namespace burnish {
 
-// Where a value lies if it is stored: inside the memory of its `owner`, which is often itself.
+// How the channels of an image lie, when a vector of them is side by side.
+enum class Channels : uint8_t {
+  narrow,  // In planes, with one vector at each place.
+  wide,    // In planes, with two.
+  last,    // With all of them at each place.
+};
+
+Layout blocked_layout(const TensorType& type, Channels channels, const Target& target,
+                      std::optional<Halo> halo = std::nullopt);
+
+// Where a value lies if it is stored: inside the frame of its `owner`, which is often itself.
 struct Placement {
+  // Works out the last three fields. With no `channels`, the frame is row-major.
+  void lay_out(const TensorType& frame, std::optional<Channels> channels, const Target& target);
+
   ValueId owner;
-  Index frame_bytes;  // All of that memory.
-  Index offset;       // In elements.
-  Layout layout;
+  Indices origin;            // In the frame.
+  std::optional<Halo> halo;  // Of the frame.
   // The value is there as soon as its node's inputs are, so the node needs no kernel.
   bool is_view = false;
+
+  Index frame_bytes;
+  Index offset;  // In elements.
+  Layout layout;
 };
 
 struct PlacedGraph {
   Graph graph;
   std::vector<Placement> placements;  // For each value.
+  // The nodes, by their first outputs, that read their first input from a copy in this layout.
+  std::map<ValueId, Layout> conversions;
 };
 
 // Blocks the channels of the values around convolutions, and turns concatenation and padding into

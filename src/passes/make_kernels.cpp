@@ -32,12 +32,17 @@ std::string sizes_text(const Shape& shape) {
 class KernelBuilder {
  public:
   KernelBuilder(const PlacedGraph& placed, const std::vector<bool>& is_in_memory)
-      : graph_(placed.graph), placements_(placed.placements), is_in_memory_(is_in_memory) {}
+      : graph_(placed.graph),
+        placements_(placed.placements),
+        conversions_(placed.conversions),
+        is_in_memory_(is_in_memory) {}
 
   FusedKernel build(const Group& group) && {
     const Node& first = *group.nodes[0];
     if (first.op->pattern() == Pattern::control) return {.control = &first};
     const Shape& shape = graph_.type(first.outputs[0]).shape;
+    if (const auto found = conversions_.find(first.outputs[0]); found != conversions_.end())
+      convert(first.inputs[0], found->second);
     if (first.op->pattern() == Pattern::sequential)
       write_loops(first);
     else
@@ -52,6 +57,16 @@ class KernelBuilder {
   }
 
  private:
+  void convert(ValueId value, const Layout& layout) {
+    const Buffer from = input(value), to("x", from.dtype(), from.shape(), layout);
+    const std::vector<Var> axes = make_axes(from.shape());
+    const Indices at = to_indices(axes);
+    result_.conversion = {result_.inputs.size() - 1,
+                          "convert " + sizes_text(from.shape()),
+                          {{{from}}, {to}, {{axes, {{to, at, load(from, at)}}}}}};
+    result_.kernel.inputs.back().buffer = buffers_.at(value) = to;
+  }
+
   void write_loops(const Node& node) {
     std::vector<Buffer> inputs;
     for (const ValueId value : node.inputs) inputs.push_back(input(value));
@@ -113,6 +128,7 @@ class KernelBuilder {
 
   const Graph& graph_;
   const std::vector<Placement>& placements_;
+  const std::map<ValueId, Layout>& conversions_;
   const std::vector<bool>& is_in_memory_;
   std::map<ValueId, Expr> computed_;
   std::map<ValueId, Buffer> buffers_;
@@ -130,8 +146,8 @@ std::vector<FusedKernel> make_kernels(const PlacedGraph& placed, const std::vect
     for (const ValueId value : group.stored) is_in_memory[value] = true;
 
   std::vector<FusedKernel> kernels;
-  for (const Group& group : groups)
-    kernels.push_back(KernelBuilder(placed, is_in_memory).build(group));
+  for (int group = 0; group < std::ssize(groups); ++group)
+    kernels.emplace_back(KernelBuilder(placed, is_in_memory).build(groups[group])).group = group;
   return kernels;
 }
 

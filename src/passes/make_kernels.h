@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,12 +15,21 @@ struct ValuePlace {
   Index offset_bytes;
 };
 
+// Copies one of a kernel's inputs into the layout in which the kernel reads it.
+struct Conversion {
+  size_t input;
+  std::string description;
+  Kernel kernel;
+};
+
 struct FusedKernel {
   std::string name;
   std::string description;
   Kernel kernel;
   std::vector<ValuePlace> inputs;
   std::vector<ValuePlace> outputs;
+  std::optional<Conversion> conversion;
+  int group = 0;
   const Node* control = nullptr;  // If set, this is no kernel, and the rest is empty.
 };
 

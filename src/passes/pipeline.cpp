@@ -14,9 +14,7 @@
 
 namespace burnish {
 
-namespace {
-
-PlacedGraph prepare(Graph graph, const Target& target, const PassObserver& observer) {
+PlacedGraph place_model(Graph graph, const Target& target, const PassObserver& observer) {
   const auto check = [&](std::string_view pass, const Graph& result) {
     try {
       verify(result);
@@ -50,13 +48,11 @@ PlacedGraph prepare(Graph graph, const Target& target, const PassObserver& obser
   return placed;
 }
 
-}  // namespace
-
-Plan plan_model(Graph graph, const Target& target, const PassObserver& observer) {
+Plan plan_model(const PlacedGraph& placed, const Target& target, const PassObserver& observer) {
   // The passes see a branch or a loop as one node. Its graphs go through them when their turn
   // comes.
-  Plan plan = sequence(std::move(graph),
-                       [&](Graph next) { return prepare(std::move(next), target, observer); });
+  Plan plan =
+      sequence(placed, [&](Graph next) { return place_model(std::move(next), target, observer); });
   if (observer) observer("kernels", to_string(plan));
   return plan;
 }

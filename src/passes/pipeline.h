@@ -5,15 +5,19 @@
 #include <string>
 #include <string_view>
 
-#include "graph/graph.h"
+#include "passes/choose_layouts.h"
 #include "passes/plan.h"
-#include "target/target.h"
 
 namespace burnish {
 
 // Receives the text of the IR after each pass.
 using PassObserver = std::function<void(std::string_view pass, const std::string& text)>;
 
-Plan plan_model(Graph graph, const Target& target, const PassObserver& observer = nullptr);
+// The passes as far as the default layouts, which the graph tuner may then rearrange.
+PlacedGraph place_model(Graph graph, const Target& target, const PassObserver& observer = nullptr);
+
+// The rest: fusion, kernels, the host program and its memory.
+Plan plan_model(const PlacedGraph& placed, const Target& target,
+                const PassObserver& observer = nullptr);
 
 }  // namespace burnish

@@ -13,6 +13,19 @@ std::string show(const Address& address) {
 
 }  // namespace
 
+int64_t constant_bytes(const PlannedKernel& planned) {
+  int64_t bytes = 0;
+  for (const auto& input : planned.inputs)
+    if (const auto* constant = std::get_if<Tensor>(&input)) bytes += std::ssize(constant->bytes());
+  return bytes;
+}
+
+int64_t constant_bytes(const Plan& plan) {
+  int64_t bytes = 0;
+  for (const PlannedKernel& planned : plan.kernels) bytes += constant_bytes(planned);
+  return bytes;
+}
+
 std::string to_string(const Plan& plan) {
   std::string text = to_string(plan.host);
   for (const PlannedKernel& planned : plan.kernels) {

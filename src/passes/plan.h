@@ -18,12 +18,17 @@ struct PlannedKernel {
   // For each of the kernel's inputs: a constant, or where it lies.
   std::vector<std::variant<Tensor, Address>> inputs;
   std::vector<Address> outputs;
+  int group = 0;               // The number, in its graph, of the fused nodes that it computes.
+  bool is_conversion = false;  // It only rearranges an input of that group.
 };
 
 struct Plan {
   HostProgram host;
   std::vector<PlannedKernel> kernels;  // The host program's steps.
 };
+
+int64_t constant_bytes(const PlannedKernel& planned);
+int64_t constant_bytes(const Plan& plan);
 
 std::string to_string(const Plan& plan);
 

@@ -42,9 +42,8 @@ class Sequencer {
  public:
   explicit Sequencer(const Prepare& prepare) : prepare_(prepare) {}
 
-  Plan run(Graph graph) && {
+  Plan run(const PlacedGraph& placed) && {
     HostProgram& host = plan_.host;
-    const PlacedGraph placed = prepare_(std::move(graph));
     host.symbols = placed.graph.symbols();
     Scope scope{placed};
     for (const auto& [name, value] : placed.graph.inputs())
@@ -124,13 +123,17 @@ class Sequencer {
   }
 
   void add_kernel(Scope& scope, const FusedKernel& fused) {
-    PlannedKernel planned{fused.name, fused.description, fused.kernel};
+    PlannedKernel planned{.name = fused.name,
+                          .description = fused.description,
+                          .kernel = fused.kernel,
+                          .group = fused.group};
     for (const ValuePlace& place : fused.inputs) {
       if (const Tensor* tensor = scope.placed.graph.constant(place.owner))
         planned.inputs.emplace_back(*tensor);
       else
         planned.inputs.emplace_back(find(scope, place));
     }
+    if (fused.conversion) add_conversion(*fused.conversion, planned);
     for (const ValuePlace& place : fused.outputs) {
       const bool is_first_write = !scope.homes.contains(place.owner);
       planned.outputs.push_back(find(scope, place));
@@ -138,6 +141,17 @@ class Sequencer {
         reserve(planned.outputs.back(), scope.placed.placements[place.owner].frame_bytes);
     }
     add_step(std::move(planned));
+  }
+
+  void add_conversion(const Conversion& conversion, PlannedKernel& reader) {
+    const Address copy{add_region(conversion.kernel.outputs[0].span_bytes()), 0};
+    add_step({.name = reader.name,
+              .description = conversion.description,
+              .kernel = conversion.kernel,
+              .inputs = {std::exchange(reader.inputs[conversion.input], copy)},
+              .outputs = {copy},
+              .group = reader.group,
+              .is_conversion = true});
   }
 
   void add_step(PlannedKernel planned) {
@@ -258,19 +272,21 @@ class Sequencer {
 
   // The address of a value, which gets a region if it has no home yet.
   Address find(Scope& scope, const ValuePlace& place) {
-    if (!scope.homes.contains(place.owner)) {
-      const Buffer region(fmt::format("region{}", lifetimes_.size()), DType::u8,
-                          {scope.placed.placements[place.owner].frame_bytes});
-      regions_.emplace(region, lifetimes_.size());
-      // A branch may be there to keep a run away from sizes that it cannot afford.
-      const Index& bytes = region.shape()[0];
-      const bool is_in_slot =
-          !plan_.host.is_known_at_entry(bytes) || (open_branches_ > 0 && !bytes.is_constant());
-      lifetimes_.push_back({region, clock_, clock_, is_in_slot});
-      scope.homes.emplace(place.owner, Address{region, 0});
-    }
+    if (!scope.homes.contains(place.owner))
+      scope.homes.emplace(place.owner,
+                          Address{add_region(scope.placed.placements[place.owner].frame_bytes), 0});
     const Address& home = scope.homes.at(place.owner);
     return {home.buffer, home.offset_bytes + place.offset_bytes};
+  }
+
+  Buffer add_region(const Index& bytes) {
+    Buffer region(fmt::format("region{}", lifetimes_.size()), DType::u8, {bytes});
+    regions_.emplace(region, lifetimes_.size());
+    // A branch may be there to keep a run away from sizes that it cannot afford.
+    const bool is_in_slot =
+        !plan_.host.is_known_at_entry(bytes) || (open_branches_ > 0 && !bytes.is_constant());
+    lifetimes_.push_back({region, clock_, clock_, is_in_slot});
+    return region;
   }
 
   Address use(const Address& address) {
@@ -312,8 +328,8 @@ class Sequencer {
 
 }  // namespace
 
-Plan sequence(Graph graph, const Prepare& prepare) {
-  return Sequencer(prepare).run(std::move(graph));
+Plan sequence(const PlacedGraph& placed, const Prepare& prepare) {
+  return Sequencer(prepare).run(placed);
 }
 
 }  // namespace burnish

@@ -11,7 +11,8 @@ using Knobs = std::map<std::string, int64_t>;
 
 struct Choice {
   Knobs knobs;
-  double cycles;  // Estimated, on the busiest thread.
+  double cycles;          // Estimated, on the busiest thread.
+  double work_share = 1;  // Of the kernel's arithmetic as written, what it cannot avoid.
 };
 
 struct ScheduledLoops {

@@ -70,7 +70,8 @@ std::vector<Candidate> list_schedules(const Kernel& kernel, const Target& target
   for (const Family& family : cpu_families)
     for (Choice& choice : family.list(kernel, target))
       candidates.push_back({{std::string(family.name), family.version, std::move(choice.knobs)},
-                            choice.cycles / cycles_per_second});
+                            choice.cycles / cycles_per_second,
+                            choice.work_share});
   ensure(!candidates.empty(), "some family suits every kernel");
   std::ranges::stable_sort(candidates, {}, &Candidate::estimate_seconds);
   return candidates;

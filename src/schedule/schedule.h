@@ -40,6 +40,7 @@ struct ScheduledKernel {
 struct Candidate {
   Schedule schedule;
   double estimate_seconds;
+  double work_share = 1;  // Below 1 for an algorithm that needs less arithmetic.
 };
 
 // Every valid schedule of every family that suits the kernel, the best estimate first. The first is

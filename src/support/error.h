@@ -28,6 +28,11 @@ class UserError : public std::runtime_error {
   Diagnosis diagnosis_;
 };
 
+class OutOfMemory : public UserError {
+ public:
+  using UserError::UserError;
+};
+
 // A bug in Burnish.
 class InternalError : public std::logic_error {
  public:

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
@@ -37,7 +38,7 @@ UserError cannot_write(const Path& path, int error = errno) {
   if (error == ENOENT && !path.empty())
     return file_error(path, "cannot write it, since its folder does not exist",
                       "create the folder or choose another path");
-  const bool full = error == ENOSPC || error == EDQUOT;
+  const bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
   return file_error(path, fmt::format("cannot write it ({})", posix::reason(error)),
                     full ? "free some space" : "choose a path that you may write to");
 }
@@ -57,6 +58,14 @@ bool require_writable(const Path& path, struct stat& status) {
   require_regular(path, status);
   if (::access(path.c_str(), W_OK) != 0) throw cannot_write(path);
   return true;
+}
+
+std::string read_range(int descriptor, int64_t begin, int64_t end) {
+  std::string text(std::max<int64_t>(end - begin, 0), '\0');
+  const ssize_t count =
+      posix::retry([&] { return ::pread(descriptor, text.data(), text.size(), begin); });
+  text.resize(std::max<ssize_t>(count, 0));
+  return text;
 }
 
 void write_all(int descriptor, std::span<const std::byte> bytes, const Path& path) {
@@ -168,6 +177,7 @@ LineFile::LineFile(Path path) : path_(std::move(path)) {
   descriptor_ =
       ::open(path_.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, everyone_reads_and_writes);
   if (descriptor_ < 0) throw cannot_write(path_);
+  seen_bytes_ = existing.st_size;
 }
 
 LineFile::~LineFile() { ::close(descriptor_); }
@@ -176,6 +186,15 @@ void LineFile::append(std::string_view line) {
   const std::string text = fmt::format("{}{}\n", ends_in_mid_line(descriptor_) ? "\n" : "", line);
   yield_to_interrupt();
   write_all(descriptor_, std::as_bytes(std::span(text)), path_);
+  const int64_t end = ::lseek(descriptor_, 0, SEEK_CUR);
+  others_ += read_range(descriptor_, std::exchange(seen_bytes_, end), end - std::ssize(text));
+}
+
+std::string LineFile::read_others() {
+  std::string text = read_range(descriptor_, seen_bytes_, ::lseek(descriptor_, 0, SEEK_END));
+  text.resize(text.rfind('\n') + 1);
+  seen_bytes_ += std::ssize(text);
+  return std::exchange(others_, {}) + text;
 }
 
 TempDir::TempDir()

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <span>
 #include <string>
@@ -67,9 +68,14 @@ class LineFile {
   // that an earlier crash left unfinished is ended first.
   void append(std::string_view line);
 
+  // The whole lines that other writers have added since this was opened, or last asked.
+  std::string read_others();
+
  private:
   Path path_;
   int descriptor_;
+  int64_t seen_bytes_ = 0;
+  std::string others_;  // Seen, and not yet asked for.
 };
 
 // A private folder that is removed with all it holds, on an interrupt too.

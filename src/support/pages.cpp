@@ -55,10 +55,10 @@ Pages::Pages(size_t size_bytes) : size_(size_bytes) {
                                     : ::mmap(nullptr, length + page, PROT_READ | PROT_WRITE,
                                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED)
-    throw UserError({.cause = fmt::format(
-                         "cannot allocate {} of memory",
-                         format_bytes(static_cast<int64_t>(std::min<size_t>(size_, INT64_MAX)))),
-                     .cure = "use smaller inputs, or a machine with more"});
+    throw OutOfMemory({.cause = fmt::format(
+                           "cannot allocate {} of memory",
+                           format_bytes(static_cast<int64_t>(std::min<size_t>(size_, INT64_MAX)))),
+                       .cure = "use smaller inputs, or a machine with more"});
   const size_t lead = bytes_to_boundary(start, page);
   data_ = static_cast<std::byte*>(start) + lead;
   if (lead > 0) ::munmap(start, lead);

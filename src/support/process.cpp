@@ -128,6 +128,8 @@ Channel::Result transfer(std::span<Byte> bytes, int descriptor, short event, Dea
 
 }  // namespace
 
+bool ExitStatus::was_killed() const { return signal == SIGKILL; }
+
 std::string to_string(const ExitStatus& status) {
   if (status.signal == 0) return fmt::format("exit status {}", status.code);
   return fmt::format("signal {} ({})", status.signal, ::strsignal(status.signal));
@@ -166,6 +168,12 @@ Path own_executable() {
   std::error_code error;
   const Path path = std::filesystem::canonical(link, error);
   return error ? link : path;
+}
+
+void become_expendable() {
+  constexpr std::string_view most = "1000";
+  const Descriptor score(::open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
+  if (score) posix::retry([&] { return ::write(score.get(), most.data(), most.size()); });
 }
 
 Channel Channel::to_parent() {

@@ -19,6 +19,7 @@ struct ExitStatus {
   int signal = 0;  // What killed the program, if anything did.
 
   bool ok() const { return code == 0 && signal == 0; }
+  bool was_killed() const;  // From outside, and by no fault in its own code.
 };
 
 // "exit status 1", "signal 11 (Segmentation fault)".
@@ -36,6 +37,9 @@ ProgramResult run_program(const std::vector<std::string>& command);
 std::optional<Path> find_program(std::string_view name);
 
 Path own_executable();
+
+// Asks the system to end this process before any other, should memory run out.
+void become_expendable();
 
 using Deadline = std::chrono::steady_clock::time_point;
 inline constexpr Deadline no_deadline = Deadline::max();

@@ -15,6 +15,11 @@ constexpr double fewest_first_trials = 4;
 
 double to_real(int64_t count) { return static_cast<double>(count); }
 
+// A roofline is measured too, so even a task that has reached it may have a little to gain.
+double headroom_ms(const Standing& task) {
+  return std::max(task.cost_ms - task.least_ms, 0.02 * task.cost_ms);
+}
+
 class Planner {
  public:
   Planner(std::span<const Standing> tasks, const Budget& budget, double elapsed_seconds)
@@ -23,7 +28,7 @@ class Planner {
         seconds_left_(budget.seconds.value_or(unlimited) - elapsed_seconds) {
     for (const Standing& task : tasks) {
       trials_left_ -= to_real(task.trials);
-      total_ms_ += task.cost_ms;
+      total_ms_ += headroom_ms(task);
     }
   }
 
@@ -44,7 +49,7 @@ class Planner {
 
   double claim_of(const Standing& task) const {
     const double trials = to_real(task.trials + task.trials_since_gain);
-    return task.cost_ms / (trials * (budget_.seconds ? task.trial_seconds : 1));
+    return headroom_ms(task) / (trials * (budget_.seconds ? task.trial_seconds : 1));
   }
 
   double share_of_rest(const Standing& task) const {
@@ -52,7 +57,7 @@ class Planner {
   }
 
  private:
-  double share_of(const Standing& task) const { return task.cost_ms / total_ms_; }
+  double share_of(const Standing& task) const { return headroom_ms(task) / total_ms_; }
 
   double time_for(const Standing& task) const {
     return (seconds_left_ - task.setup_seconds) / task.trial_seconds;

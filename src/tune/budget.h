@@ -18,6 +18,7 @@ struct Standing {
   bool awaits_verdict;   // On trials of a run that was cut short.
   double setup_seconds;  // Before its next trial: for the reference, the first time.
   double trial_seconds;
+  double least_ms = 0;  // What its roofline allows, for all its uses.
 };
 
 // A round of no trials only races.
@@ -27,8 +28,9 @@ struct Turn {
   int64_t planned_trials;  // What the task would end with, if it kept its present share.
 };
 
-// What to do next, if anything. Every task has a first round, the costliest first. After that each
-// gets effort in proportion to its cost, with the trials since its last gain counted twice.
+// What to do next, if anything. Every task has a first round, the costliest first. After that the
+// turn goes to the task that can hope to save the model most for the effort: its distance from its
+// roofline, over the trials that it has had, with those since its last gain counted twice.
 std::optional<Turn> next_turn(std::span<const Standing> tasks, const Budget& budget,
                               double elapsed_seconds, int round_trials);
 

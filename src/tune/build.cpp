@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <future>
 #include <map>
 #include <memory>
@@ -11,71 +10,75 @@
 
 #include "codegen/library.h"
 #include "support/hash.h"
+#include "support/parallel.h"
 #include "support/random.h"
 
 namespace burnish {
 namespace {
 
-constexpr int64_t cache_bytes = int64_t{512} << 20;
+constexpr int64_t cache_bytes = int64_t{1} << 30;
 
 // Larger weights are made only as the device asks for them, so that a round's need not all fit.
-constexpr int64_t made_ahead_bytes = cache_bytes / 8;
+constexpr int64_t made_ahead_bytes = cache_bytes / 16;
 
-// Packed weights by name. Packing is costly, and is the same for many of a task's candidates.
+// Packed weights by recipe. Packing is costly, and is the same for many of a task's candidates.
 class WeightCache {
  public:
-  // Several threads may call this at once. Only the first to ask for a name makes it.
-  Tensor get(const std::string& name, const std::function<Tensor()>& make) {
+  // Several threads may call this at once. Only the first to ask for a recipe makes it.
+  Tensor get(const std::string& recipe, const std::function<Tensor()>& make) {
     std::unique_lock lock(mutex_);
-    if (bytes_ > cache_bytes) {
-      made_.clear();
-      bytes_ = 0;
-    }
-    const auto [entry, is_new] = made_.try_emplace(name);
-    if (is_new) entry->second = std::async(std::launch::deferred, make);
-    const std::shared_future<Tensor> future = entry->second;
+    Entry& entry = entries_[recipe];
+    if (!entry.made.valid()) entry.made = std::async(std::launch::deferred, make);
+    entry.last_use = ++uses_;
+    const std::shared_future<Tensor> made = entry.made;
     lock.unlock();
-    const Tensor& tensor = future.get();
-    if (is_new) bytes_ += std::ssize(tensor.bytes());
+    made.wait();
+    lock.lock();
+    try {
+      made.get();
+    } catch (const std::bad_alloc&) {
+      entries_.erase(recipe);
+      throw Failure(Cause::memory, "there was too little to pack its weights");
+    }
+
+    const Tensor& tensor = made.get();
+    if (const auto found = entries_.find(recipe); found != entries_.end())
+      bytes_ += std::ssize(tensor.bytes()) -
+                std::exchange(found->second.bytes, std::ssize(tensor.bytes()));
+    while (bytes_ > cache_bytes) {
+      const auto oldest = std::ranges::min_element(
+          entries_, {}, [](const auto& one) { return one.second.last_use; });
+      bytes_ -= oldest->second.bytes;
+      entries_.erase(oldest);
+    }
     return tensor;
   }
 
  private:
+  struct Entry {
+    std::shared_future<Tensor> made;
+    int64_t bytes = 0;
+    int64_t last_use = 0;
+  };
+
   std::mutex mutex_;
-  std::map<std::string, std::shared_future<Tensor>> made_;
-  std::atomic<int64_t> bytes_ = 0;
+  std::map<std::string, Entry> entries_;
+  int64_t bytes_ = 0;
+  int64_t uses_ = 0;
 };
 
-// The kernel alone, with its own constants. Its other buffers keep their layouts, gaps included,
-// and each lies in a flat input or output.
-Plan isolate(const PlannedKernel& planned) {
-  Plan plan{.host = {.symbols = symbols_of(planned.kernel), .body = {{host::Run{0}}}},
-            .kernels = {planned}};
-  const auto place = [](const Buffer& buffer, std::vector<Buffer>& ports, const char* stem) {
-    ports.emplace_back(fmt::format("{}_{}", stem, ports.size()), buffer.dtype(),
-                       Shape{buffer.span().typical()});
-    return Address{ports.back(), 0};
-  };
-  PlannedKernel& alone = plan.kernels.front();
-  for (size_t i = 0; i < alone.inputs.size(); ++i)
-    if (std::holds_alternative<Address>(alone.inputs[i]))
-      alone.inputs[i] = place(alone.kernel.inputs[i].buffer, plan.host.inputs, "input");
-  for (size_t i = 0; i < alone.outputs.size(); ++i)
-    alone.outputs[i] = place(alone.kernel.outputs[i], plan.host.outputs, "output");
-  return plan;
-}
-
 // Small values, which saturate no activation. Any integer is a valid index, since lookups clamp.
-Blob random_input(const std::string& name, const Buffer& port, uint64_t seed) {
-  const auto make = [port, seed] {
-    const DType type = port.dtype();
+Blob random_input(DType type, int64_t count, uint64_t seed) {
+  const auto make = [type, count, seed] {
     const double high = is_float(type) ? 1 : type == DType::boolean ? 2 : 8;
-    const Tensor tensor(type, {port.span().constant()});
+    const Tensor tensor(type, {count});
     Random random(seed);
     fill_uniform(tensor, random, is_float(type) || is_signed_integer(type) ? -high : 0, high);
     return tensor;
   };
-  return {name, port.span_bytes().constant(), {{0, make}}};
+  return {fmt::format("{} {} of seed {}", count, to_string(type), seed),
+          count * size_bytes(type),
+          {{0, make}}};
 }
 
 // Whatever goes wrong with one schedule, even by a bug of ours, costs only its own trial.
@@ -86,6 +89,10 @@ std::optional<Failure> attempt(const Step& step) {
     return std::nullopt;
   } catch (const UserError&) {
     throw;  // No linker, or no room on the disk: the next schedule would fare no better.
+  } catch (const Failure& failure) {
+    return failure;
+  } catch (const std::bad_alloc&) {
+    return Failure(Cause::memory, "there was too little to build it");
   } catch (const std::exception& error) {
     return Failure(Cause::build, error.what());
   }
@@ -97,65 +104,56 @@ class Workshop {
       : target_(std::move(target)), parallel_(parallel), seed_(seed) {}
 
   // Linking costs as much as compiling a kernel, so each thread makes one library of its share.
-  std::vector<Built> operator()(const Task& task, std::span<const Schedule> schedules) const {
-    const int64_t count = std::ssize(schedules);
-    const int64_t shares = std::min<int64_t>(parallel_, count);
+  std::vector<Built> operator()(std::span<const Order> orders) const {
+    const int64_t count = std::ssize(orders), shares = std::min<int64_t>(parallel_, count);
     std::vector<Built> built(count);
-    std::vector<std::future<void>> threads;
-    for (int64_t share = 0; share < shares; ++share) {
-      const int64_t first = count * share / shares;
-      const int64_t size = count * (share + 1) / shares - first;
-      threads.push_back(std::async(std::launch::async, [&, first, size] {
-        build_together(task, schedules.subspan(first, size), std::span(built).subspan(first, size));
-      }));
-    }
-    for (std::future<void>& thread : threads) thread.get();
+    const auto build_share = [&](int64_t share) {
+      const int64_t first = count * share / shares, size = count * (share + 1) / shares - first;
+      build_together(orders.subspan(first, size), std::span(built).subspan(first, size));
+    };
+    for_each_in_parallel(shares, build_share, parallel_);
     return built;
   }
 
  private:
-  void build_together(const Task& task, std::span<const Schedule> schedules,
-                      std::span<Built> built) const {
-    const auto failure = attempt([&] { std::ranges::move(build(task, schedules), built.begin()); });
+  void build_together(std::span<const Order> orders, std::span<Built> built) const {
+    const auto failure = attempt([&] { std::ranges::move(build(orders), built.begin()); });
     if (!failure) return;
-    if (schedules.size() == 1) {
+    if (orders.size() == 1) {
       built[0] = *failure;
       return;
     }
-    for (size_t i = 0; i < schedules.size(); ++i)
-      build_together(task, schedules.subspan(i, 1), built.subspan(i, 1));
+    for (size_t i = 0; i < orders.size(); ++i)
+      build_together(orders.subspan(i, 1), built.subspan(i, 1));
   }
 
-  std::vector<Job> build(const Task& task, std::span<const Schedule> schedules) const {
-    const Plan plan = isolate(task.planned);
+  std::vector<Job> build(std::span<const Order> orders) const {
     std::vector<Assembly> modules;
-    for (const Schedule& schedule : schedules)
+    for (const auto& [plan, schedules] : orders)
       modules.push_back(
-          assemble(fmt::format("trial_{}", modules.size()), plan, {schedule}, target_));
+          assemble(fmt::format("trial_{}", modules.size()), plan, schedules, target_));
     const TempDir folder;
     const Path file = folder.path() / "trials.so";
     build_library(modules, target_, file, {.embeds_weights = false});
     const Blob library = Blob::of(MappedFile(file).bytes());
 
-    std::vector<Blob> inputs;
-    for (const Buffer& port : plan.host.inputs)
-      inputs.push_back(random_input(task.key + " " + port.name(), port, seed_ + inputs.size()));
     std::vector<Job> jobs;
-    jobs.reserve(modules.size());
-    for (const Assembly& module : modules)
-      jobs.push_back(
-          {library, module.program.name, weights_of(task, module), inputs, target_.threads});
+    for (const Assembly& module : modules) {
+      std::vector<Blob> inputs;
+      for (const Buffer& port : module.program.host.inputs)
+        inputs.push_back(random_input(port.dtype(), port.span().typical(), seed_ + inputs.size()));
+      jobs.push_back({library, module.program.name, weights_of(module), inputs, target_.threads});
+    }
     return jobs;
   }
 
-  Blob weights_of(const Task& task, const Assembly& module) const {
+  Blob weights_of(const Assembly& module) const {
     Blob blob{.size_bytes = module.program.weights.span_bytes().constant()};
-    std::string recipes = fmt::format("{} {}", task.key, blob.size_bytes);
+    std::string recipes = std::to_string(blob.size_bytes);
     for (const Weight& weight : module.weights) {
-      const std::string name = task.key + " " + weight.recipe;
       recipes += fmt::format("\n{} {}", weight.offset_bytes, weight.recipe);
-      blob.pieces.push_back({weight.offset_bytes, [cache = cache_, name, make = weight.make] {
-                               return cache->get(name, make);
+      blob.pieces.push_back({weight.offset_bytes, [cache = cache_, weight] {
+                               return cache->get(weight.recipe, weight.make);
                              }});
       if (blob.size_bytes <= made_ahead_bytes) blob.pieces.back().make();
     }
@@ -170,6 +168,29 @@ class Workshop {
 };
 
 }  // namespace
+
+// Its other buffers keep their layouts, gaps included, and each lies in a flat input or output.
+Order order_of(const PlannedKernel& planned, const Schedule& schedule) {
+  Plan plan{.host = {.symbols = symbols_of(planned.kernel), .body = {{host::Run{0}}}},
+            .kernels = {planned}};
+  const auto place = [](const Buffer& buffer, std::vector<Buffer>& ports, const char* stem) {
+    ports.emplace_back(fmt::format("{}_{}", stem, ports.size()), buffer.dtype(),
+                       Shape{buffer.span().typical()});
+    return Address{ports.back(), 0};
+  };
+  PlannedKernel& alone = plan.kernels.front();
+  for (size_t i = 0; i < alone.inputs.size(); ++i)
+    if (std::holds_alternative<Address>(alone.inputs[i]))
+      alone.inputs[i] = place(alone.kernel.inputs[i].buffer, plan.host.inputs, "input");
+  for (size_t i = 0; i < alone.outputs.size(); ++i)
+    alone.outputs[i] = place(alone.kernel.outputs[i], plan.host.outputs, "output");
+  return {std::move(plan), {schedule}};
+}
+
+const Job& job_of(const Built& built) {
+  if (const auto* failure = std::get_if<Failure>(&built)) throw Failure(*failure);
+  return std::get<Job>(built);
+}
 
 Builder make_builder(const Target& target, int parallel, uint64_t seed) {
   return Workshop(target, parallel, seed);

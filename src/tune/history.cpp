@@ -2,9 +2,14 @@
 
 #include <algorithm>
 
-#include "tune/replay.h"
-
 namespace burnish {
+
+std::vector<Record> records_of(const Task& task, std::span<const Record> records) {
+  std::vector<Record> found;
+  for (const Record& record : records)
+    if (record.key == task.key && task.find(record.schedule)) found.push_back(record);
+  return found;
+}
 
 History::History(const Task& task, std::span<const Record> log)
     : task_(&task), records_(records_of(task, log)) {

@@ -23,6 +23,9 @@ inline bool is_better(const Trial& a, const Trial& b) {
   return std::pair(a.failure.has_value(), a.ms) < std::pair(b.failure.has_value(), b.ms);
 }
 
+// Those that have the task's key and a schedule from its space. No other is ever applied.
+std::vector<Record> records_of(const Task& task, std::span<const Record> records);
+
 class History {
  public:
   // The task outlives its history. The log may hold anything.

@@ -22,7 +22,7 @@ struct Entrants {
 
 struct Verdict {
   int winner;
-  double ms;
+  double ms = 0;
   std::optional<double> fallback_ms;  // Never less.
 };
 

@@ -6,16 +6,26 @@
 #include <map>
 
 #include "support/console.h"
+#include "support/hash.h"
 #include "support/text.h"
+#include "tune/transfer.h"
 
 namespace burnish {
 
-std::vector<Record> records_of(const Task& task, std::span<const Record> records) {
-  std::vector<Record> found;
-  for (const Record& record : records)
-    if (record.key == task.key && task.find(record.schedule)) found.push_back(record);
-  return found;
+namespace {
+
+std::optional<int> find_loan(const Task& task, std::span<const Record> own,
+                             std::span<const Record> winners) {
+  const std::optional<int> loan = task.is_tunable() ? borrow(task, winners) : std::nullopt;
+  if (!loan) return std::nullopt;
+  const Schedule& schedule = task.space[*loan].schedule;
+  const auto is_its_failure = [&](const Record& record) {
+    return record.failure && record.schedule == schedule;
+  };
+  return std::ranges::any_of(own, is_its_failure) ? std::nullopt : loan;
 }
+
+}  // namespace
 
 void report_unusable(std::span<const Record> records, std::span<const Task> tasks,
                      const Target& target) {
@@ -54,26 +64,55 @@ Target adopt_target(std::span<const Record> records, std::optional<int> threads)
   }
 }
 
-Replay replay(const Plan& plan, const Target& target, std::span<const Record> records) {
-  const std::vector<Task> tasks = distinct_kernels(plan, target);
-  report_unusable(records, tasks, target);
+std::string Replay::digest() const {
+  std::string text;
+  for (const Task& task : tasks) text += task.key + to_string(order.schedules[task.uses[0]]);
+  return hash_hex(text);
+}
 
-  Replay result{.schedules = std::vector<Schedule>(plan.kernels.size())};
-  for (const Task& task : tasks) {
-    const std::vector<Record> own = records_of(task, records);
+Replay replay(const Model& model, const std::optional<Layouts>& layouts, const Log& log) {
+  Replay result{.order = {layouts ? model.plan(*layouts) : model.plan()}};
+  result.tasks = model.kernels_of(layouts ? result.order.plan : model.plan());
+  result.order.schedules.resize(result.order.plan.kernels.size());
+  // Only what a pruned log still has may lend, so that it gives the same library.
+  std::vector<Record> best = best_of(log).records;
+  const std::string hardware = hardware_key(model.target());
+  std::erase_if(best, [&](const Record& record) { return record.hardware != hardware; });
+
+  std::vector<Record> decisive;
+  std::ranges::copy_if(log.records, std::back_inserter(decisive), [](const Record& record) {
+    return record.is_verdict || record.is_default || record.failure;
+  });
+
+  for (const Task& task : result.tasks) {
+    const std::vector<Record> own = records_of(task, decisive);
     const Record* winner = find_winner(own);
+    const std::optional<int> loan = winner == nullptr ? find_loan(task, own, best) : std::nullopt;
     for (const int use : task.uses)
-      result.schedules[use] = winner != nullptr ? winner->schedule : task.space.at(0).schedule;
+      result.order.schedules[use] =
+          winner != nullptr ? winner->schedule : task.space.at(loan.value_or(0)).schedule;
 
     if (!task.is_tunable()) continue;
     const auto uses = static_cast<int>(task.uses.size());
     result.tunable_kernels += uses;
-    if (winner != nullptr)
+    if (winner != nullptr) {
       result.recorded_kernels += uses;
-    else
+    } else {
       result.unrecorded_tasks.push_back(task.name());
+      if (loan) result.borrowing_kernels += uses;
+    }
   }
   return result;
+}
+
+Replay replay(const Model& model, const Log& log) {
+  Replay tuned = replay(model, model.layouts_in(log), log);
+  const std::optional<ModelVerdict> verdict = model.verdict_in(log);
+  if (verdict && verdict->is_default && verdict->contender == tuned.digest()) {
+    tuned.order = replay(model, std::nullopt, {}).order;
+    tuned.has_lost = true;
+  }
+  return tuned;
 }
 
 void require_records(const Replay& replay) {

@@ -1,4 +1,4 @@
-// From a log back to schedules.
+// From a log back to layouts and schedules.
 #pragma once
 
 #include <optional>
@@ -6,13 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "tune/records.h"
-#include "tune/task.h"
+#include "tune/build.h"
+#include "tune/model.h"
 
 namespace burnish {
-
-// Those that have the task's key and a schedule from its space. No other is ever applied.
-std::vector<Record> records_of(const Task& task, std::span<const Record> records);
 
 // Gives a notice of records for other hardware, and one of those whose schedules are out of date.
 void report_unusable(std::span<const Record> records, std::span<const Task> tasks,
@@ -22,13 +19,23 @@ void report_unusable(std::span<const Record> records, std::span<const Task> task
 Target adopt_target(std::span<const Record> records, std::optional<int> threads);
 
 struct Replay {
-  std::vector<Schedule> schedules;  // For each kernel: its winner, or else its default.
+  // A hash of the kernels and their schedules.
+  std::string digest() const;
+
+  Order order;
+  std::vector<Task> tasks;  // The plan's distinct kernels.
   int tunable_kernels = 0;
   int recorded_kernels = 0;
+  int borrowing_kernels = 0;  // With no record, and a neighbour's schedule.
   std::vector<std::string> unrecorded_tasks;
+  bool has_lost = false;  // To the untuned model, which the order is then for.
 };
 
-Replay replay(const Plan& plan, const Target& target, std::span<const Record> records);
+// Gives each kernel its winner, or else what it can borrow, or else its default.
+Replay replay(const Model& model, const std::optional<Layouts>& layouts, const Log& log);
+
+// The same in the layouts that the log has chosen, unless just that has lost to the untuned model.
+Replay replay(const Model& model, const Log& log);
 
 // Throws a UserError if a tunable kernel had no record.
 void require_records(const Replay& replay);

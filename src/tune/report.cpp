@@ -36,6 +36,16 @@ std::string gain_of(const std::vector<TaskReport>& tasks) {
       before_ms, before_ms / after_ms);
 }
 
+std::string race_of(const std::optional<ModelVerdict>& model) {
+  if (!model || !model->ms || !model->default_ms) return "";
+  if (model->is_default)
+    return fmt::format(
+        "The whole model was fastest untuned, at {:.4g} ms, and will be compiled so.\n",
+        *model->ms);
+  return fmt::format("The whole model takes {:.4g} ms, against {:.4g} ms untuned ({:.2f}x).\n",
+                     *model->ms, *model->default_ms, *model->default_ms / *model->ms);
+}
+
 std::string totals_of(const TuneReport& report) {
   int64_t trials = 0;
   std::map<Cause, int64_t> failures;
@@ -43,17 +53,51 @@ std::string totals_of(const TuneReport& report) {
     trials += task.trials;
     for (const auto& [cause, count] : task.failures) failures[cause] += count;
   }
-  std::vector<std::string> causes;
-  causes.reserve(failures.size());
-  for (const auto& [cause, count] : failures)
-    causes.push_back(fmt::format("{} {}", count, to_string(cause)));
-  if (causes.empty()) causes.emplace_back("none");
   return fmt::format("The log has {} of {}; failures: {}. This run took {:.1f} s.\n",
                      count_of(trials, "trial"), count_of(std::ssize(report.tasks), "task"),
-                     fmt::join(causes, ", "), report.seconds);
+                     to_string(failures), report.seconds);
 }
 
 }  // namespace
+
+void TaskReport::count(const std::optional<Failure>& failure) {
+  ++trials;
+  if (!failure) return;
+  ++failed;
+  ++failures[failure->cause()];
+}
+
+TaskReport merge(std::span<const TaskReport> forms, TaskReport retired) {
+  TaskReport sum = std::move(retired);
+  double valid_uses = 0, untuned_ms = 0, flops = 0;
+  bool has_default = true;
+  for (const TaskReport& form : forms) {
+    sum.name = form.name;
+    sum.uses += form.uses;
+    sum.trials += form.trials;
+    sum.failed += form.failed;
+    for (const auto& [cause, count] : form.failures) sum.failures[cause] += count;
+    sum.seconds += form.seconds;
+    if (!form.problem.empty()) {
+      sum.problem = form.problem;
+      continue;
+    }
+    const auto uses = static_cast<double>(form.uses);
+    valid_uses += uses;
+    flops += uses * form.best_ms * form.best_gflops;
+    sum.best_ms += uses * form.best_ms;
+    untuned_ms += uses * form.default_ms.value_or(0);
+    has_default = has_default && form.default_ms;
+    sum.schedule = form.schedule;
+    sum.latest_gflops = form.latest_gflops;
+  }
+  if (valid_uses == 0) return sum;
+  sum.problem.clear();
+  sum.best_gflops = flops / sum.best_ms;
+  sum.best_ms /= valid_uses;
+  if (has_default) sum.default_ms = untuned_ms / valid_uses;
+  return sum;
+}
 
 std::string progress_line(const TaskReport& task, size_t position, size_t task_count,
                           int64_t planned_trials) {
@@ -67,7 +111,7 @@ std::string progress_line(const TaskReport& task, size_t position, size_t task_c
 
 std::string to_string(const TuneReport& report) {
   if (report.tasks.empty()) return "No kernel of this model has schedules to choose among.\n";
-  return table_of(report.tasks) + gain_of(report.tasks) + totals_of(report);
+  return table_of(report.tasks) + gain_of(report.tasks) + race_of(report.model) + totals_of(report);
 }
 
 }  // namespace burnish

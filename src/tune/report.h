@@ -4,14 +4,17 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "device/failure.h"
+#include "tune/records.h"
 
 namespace burnish {
 
 struct TaskReport {
+  void count(const std::optional<Failure>& failure);  // One more trial.
+
   std::string name;
   int64_t uses = 0;
   int64_t trials = 0;
@@ -26,9 +29,13 @@ struct TaskReport {
   std::optional<double> default_ms;  // None if the default failed.
 };
 
+// One report for a task that takes several forms, with the trials of `retired` ones too.
+TaskReport merge(std::span<const TaskReport> forms, TaskReport retired);
+
 struct TuneReport {
   std::vector<TaskReport> tasks;
   double seconds = 0;
+  std::optional<ModelVerdict> model;  // If the whole has raced as it now stands.
 };
 
 // [Task  3/12]  Current/Best:  188.2/ 241.7 GFLOPS | Progress: (48/96) | 6.1 s

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "tune/seeds.h"
+#include "tune/roofline.h"
+#include "tune/transfer.h"
 
 namespace burnish {
 namespace {
@@ -31,13 +32,28 @@ double seconds_since(Deadline start) {
 
 }  // namespace
 
-Search::Search(const Task& task, Lab& lab, std::span<const Record> log,
-               std::span<const Record> earlier)
-    : task_(task), lab_(lab), history_(task, log) {
-  std::vector<Record> hints(earlier.begin(), earlier.end());
-  for (const Record& record : log)
-    if (record.key == task.key && !task.find(record.schedule)) hints.push_back(record);
-  seeds_ = find_seeds(task, hints);
+Search::Search(const Task& task, Lab& lab, const Guide& guide)
+    : task_(task), lab_(lab), guide_(guide), history_(task, lab.journal.log().records) {}
+
+void Search::hear(const Record& record) {
+  if (task_.find(record.schedule)) history_.add(record);
+}
+
+// As late as can be, when the other tasks have found the most.
+void Search::look_around() {
+  std::vector<Record> hints = guide_.earlier;
+  for (const Record& record : lab_.journal.log().records) {
+    const bool is_hint =
+        record.key == task_.key
+            ? !task_.find(record.schedule)
+            : record.key == task_.base || (record.is_verdict && history_.trials().empty() &&
+                                           guide_.tuner.follows_neighbours());
+    if (is_hint) hints.push_back(record);
+  }
+  seeds_ = find_seeds(task_, hints);
+
+  if (const std::optional<Lesson> lesson = find_lesson(task_, guide_.earlier))
+    guide_.tuner.learn(task_, lesson->source, lesson->trials);
 }
 
 void Search::play_round(int trials, const std::function<void()>& after_trial) {
@@ -45,10 +61,10 @@ void Search::play_round(int trials, const std::function<void()>& after_trial) {
   const double seconds_before = seconds_;
   round_ = history_.last_round() + 1;
 
-  const std::vector<int> chosen = choose(trials);
+  std::vector<int> chosen = choose(trials);
   const bool is_first = trials > 0 && !expected_;
   build(chosen, is_first);
-  if (reference_failure_) return;
+  if (reference_failure_) chosen.clear();
   for (const int candidate : chosen) {
     if (candidate != chosen.front() && !has_time_for_trial()) break;
     try {
@@ -62,6 +78,7 @@ void Search::play_round(int trials, const std::function<void()>& after_trial) {
     after_trial();
   }
   judge();
+  guide_.tuner.learn(task_, task_.key, history_.trials());
 
   seconds_ = seconds_before + seconds_since(start);
   if (trials > 0 && !is_first) trial_seconds_ = seconds_since(start) / trials;
@@ -71,6 +88,7 @@ void Search::play_round(int trials, const std::function<void()>& after_trial) {
 
 // The default, then the seeds, then whatever the tuner likes.
 std::vector<int> Search::choose(int count) {
+  if (!seeds_) look_around();
   std::vector<int> untried = history_.untried();
   std::vector<int> chosen;
   const auto take = [&](int candidate) {
@@ -78,9 +96,9 @@ std::vector<int> Search::choose(int count) {
       chosen.push_back(candidate);
   };
   take(default_candidate);
-  std::ranges::for_each(seeds_, take);
+  std::ranges::for_each(*seeds_, take);
   if (const int rest = count - static_cast<int>(chosen.size()); rest > 0)
-    std::ranges::for_each(lab_.tuner.propose(task_, history_.trials(), untried, rest), take);
+    std::ranges::for_each(guide_.tuner.propose(task_, history_.trials(), untried, rest), take);
   return chosen;
 }
 
@@ -88,29 +106,23 @@ void Search::build(std::vector<int> candidates, bool with_reference) {
   std::ranges::sort(candidates);
   candidates.erase(std::ranges::unique(candidates).begin(), candidates.end());
   std::erase_if(candidates, [&](int candidate) { return built_.contains(candidate); });
-  std::vector<Schedule> schedules;
-  schedules.reserve(candidates.size() + 1);
-  for (const int candidate : candidates) schedules.push_back(task_.space[candidate].schedule);
-  if (with_reference) schedules.push_back(reference_schedule());
+  std::vector<Order> orders;
+  orders.reserve(candidates.size() + 1);
+  for (const int candidate : candidates)
+    orders.push_back(order_of(task_.planned, task_.space[candidate].schedule));
+  if (with_reference) orders.push_back(order_of(task_.planned, reference_schedule()));
 
-  const std::vector<Built> built = lab_.build(task_, schedules);
+  const std::vector<Built> built = lab_.build(orders);
   for (size_t i = 0; i < candidates.size(); ++i) built_.emplace(candidates[i], built[i]);
   if (with_reference) run_reference(built.back());
-}
-
-const Job& Search::job_of(int candidate) const {
-  const Built& built = built_.at(candidate);
-  if (const auto* failure = std::get_if<Failure>(&built)) throw Failure(*failure);
-  return std::get<Job>(built);
 }
 
 void Search::run_reference(const Built& reference) {
   const auto flops = static_cast<double>(task_.flops);
   const Deadline start = Deadline::clock::now();
   try {
-    if (const auto* failure = std::get_if<Failure>(&reference)) throw Failure(*failure);
     const double timeout_seconds = lab_.measuring.timeout_seconds + flops / slowest_reference_flops;
-    expected_ = lab_.device.run(std::get<Job>(reference), timeout_seconds);
+    expected_ = lab_.device.run(job_of(reference), timeout_seconds);
   } catch (const Failure& failure) {
     reference_failure_ = failure;
   }
@@ -118,19 +130,10 @@ void Search::run_reference(const Built& reference) {
   if (expected_ && flops > 1e8) lab_.reference_gflops = flops * 1e-9 / seconds_since(start);
 }
 
-protocol::Sample Search::sample(int candidate) {
-  const Measuring& measuring = lab_.measuring;
-  const protocol::Sample taken = lab_.device.sample(
-      job_of(candidate), {measuring.number, measuring.min_repeat_ms, lab_.model_weights_bytes},
-      measuring.timeout_seconds);
-  ++lab_.samples;
-  if (taken.is_disturbed) ++lab_.disturbed_samples;
-  return taken;
-}
-
 // Noise only ever adds time, so the fastest sample is the best guess. A race has the last word.
 double Search::measure(int candidate) {
-  lab_.device.check(job_of(candidate), expected_.value(), lab_.measuring.timeout_seconds);
+  lab_.device.check(job_of(built_.at(candidate)), expected_.value(),
+                    lab_.measuring.timeout_seconds);
   double ms = std::numeric_limits<double>::infinity();
   int64_t undisturbed = 0;
   for (int64_t taken = 0; taken < lab_.measuring.repeat.value_or(usual_samples); ++taken) {
@@ -179,6 +182,7 @@ void Search::judge() {
       record.is_verdict = true;
       record.ms = verdict.ms;
       record.default_ms = verdict.fallback_ms;
+      record.roofline = lab_.roofline;
       write(record);
     } catch (const Failure& failure) {
       write_failure(running, failure);
@@ -188,8 +192,13 @@ void Search::judge() {
 
 Record Search::record_of(int candidate) const {
   return {.key = task_.key,
+          .base = task_.base,
           .task = task_.name(),
+          .layer = task_.planned.name,
+          .sizes = task_.sizes,
+          .uses = std::ssize(task_.uses),
           .flops = task_.flops,
+          .bytes = task_.bytes,
           .target = to_string(lab_.target),
           .hardware = hardware_key(lab_.target),
           .round = round_,
@@ -198,7 +207,7 @@ Record Search::record_of(int candidate) const {
 }
 
 void Search::write(const Record& record) {
-  lab_.log.append(to_json(record));
+  lab_.journal.write(record);
   history_.add(record);
 }
 
@@ -217,13 +226,15 @@ double Search::best_ms() const {
 Standing Search::standing() const {
   const int64_t trials = std::ssize(history_.trials());
   const double reference_seconds = static_cast<double>(task_.flops) * 1e-9 / lab_.reference_gflops;
-  return {.cost_ms = best_ms() * static_cast<double>(task_.uses.size()),
+  const auto uses = static_cast<double>(task_.uses.size());
+  return {.cost_ms = best_ms() * uses,
           .trials = trials,
           .trials_since_gain = history_.trials_since_gain(),
           .untried = reference_failure_ ? 0 : std::ssize(task_.space) - trials,
           .awaits_verdict = !history_.unjudged().empty(),
           .setup_seconds = expected_ ? 0 : reference_seconds,
-          .trial_seconds = trial_seconds_};
+          .trial_seconds = trial_seconds_,
+          .least_ms = least_ms(task_, lab_) * uses};
 }
 
 std::string Search::problem() const {
@@ -236,24 +247,17 @@ std::string Search::problem() const {
 }
 
 TaskReport Search::report() const {
-  TaskReport report{.name = task_.name(),
-                    .uses = std::ssize(task_.uses),
-                    .trials = std::ssize(history_.trials()),
-                    .seconds = seconds_};
+  TaskReport report{.name = task_.name(), .uses = std::ssize(task_.uses), .seconds = seconds_};
   const auto gflops = [&](double ms) { return static_cast<double>(task_.flops) / ms * 1e-6; };
   for (const Trial& trial : history_.trials()) {
-    if (trial.failure) {
-      ++report.failed;
-      ++report.failures[trial.failure->cause()];
-    } else {
-      report.latest_gflops = gflops(trial.ms);
-    }
+    report.count(trial.failure);
+    if (!trial.failure) report.latest_gflops = gflops(trial.ms);
   }
   if (const auto& winner = history_.winner()) {
     report.schedule = to_string(winner->schedule);
     report.best_gflops = gflops(winner->ms);
     report.best_ms = winner->ms;
-    report.default_ms = winner->is_default ? winner->ms : winner->default_ms;
+    report.default_ms = winner->untuned_ms();
   } else {
     report.problem = problem();
   }

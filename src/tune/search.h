@@ -10,35 +10,28 @@
 #include <vector>
 
 #include "tune/budget.h"
-#include "tune/build.h"
 #include "tune/history.h"
+#include "tune/lab.h"
 #include "tune/race.h"
 #include "tune/report.h"
-#include "tune/settings.h"
+
 #include "tune/tuner.h"
 
 namespace burnish {
 
-// What the searches of one run share.
-struct Lab {
-  Target target;
-  Builder build;
-  Device& device;
+// What steers the searches of one run.
+struct Guide {
   Tuner& tuner;
-  LineFile& log;
-  Measuring measuring;
-  int64_t model_weights_bytes = 0;
-  Deadline deadline = no_deadline;  // For trials. The device's own leaves time for a last race.
-  double reference_gflops = 2;      // A guess, until a large reference has run.
-  int64_t samples = 0;
-  int64_t disturbed_samples = 0;
+  std::vector<Record> earlier;  // From --tuning-records.
 };
 
 class Search {
  public:
-  // The task and the lab outlive the search. It carries on from `log`, and tries the best of
-  // `earlier` first.
-  Search(const Task& task, Lab& lab, std::span<const Record> log, std::span<const Record> earlier);
+  // The arguments outlive the search, which carries on from the lab's journal.
+  Search(const Task& task, Lab& lab, const Guide& guide);
+
+  // Takes in a record of this task that another run has written.
+  void hear(const Record& record);
 
   // Makes up to `trials` trials, calling `after_trial` after each. May throw OutOfTime.
   void play_round(int trials, const std::function<void()>& after_trial);
@@ -47,11 +40,12 @@ class Search {
   TaskReport report() const;
 
  private:
+  void look_around();
   std::vector<int> choose(int count);
   void build(std::vector<int> candidates, bool with_reference);
-  const Job& job_of(int candidate) const;
+
   void run_reference(const Built& reference);
-  protocol::Sample sample(int candidate);
+  protocol::Sample sample(int candidate) { return lab_.sample(job_of(built_.at(candidate))); }
   double measure(int candidate);
   bool has_time_for_trial() const;
   Entrants choose_entrants(std::span<const Trial> fresh) const;
@@ -64,13 +58,15 @@ class Search {
 
   const Task& task_;
   Lab& lab_;
+  const Guide& guide_;
   History history_;
-  std::vector<int> seeds_;
+  std::optional<std::vector<int>> seeds_;  // From its first round on.
   int64_t round_ = 0;
   std::map<int, Built> built_;
   std::set<int> finalists_;  // Of the last race.
   std::optional<std::vector<Blob>> expected_;
   std::optional<Failure> reference_failure_;
+
   double seconds_ = 0;
   double trial_seconds_ = 0.05;
 };

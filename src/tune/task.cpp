@@ -8,6 +8,7 @@
 
 #include "ir/print.h"
 #include "support/hash.h"
+#include "support/parallel.h"
 #include "support/text.h"
 
 namespace burnish {
@@ -17,6 +18,31 @@ int64_t count_work(const Kernel& kernel) {
   int64_t elements = 0;
   for (const Buffer& output : kernel.outputs) elements += product(output.shape()).typical();
   return std::max(count_flops(kernel), elements);
+}
+
+int64_t count_bytes(const Kernel& kernel) {
+  const auto bytes_of = [](const Buffer& buffer) {
+    return product(buffer.shape()).typical() * size_bytes(buffer.dtype());
+  };
+  int64_t bytes = 0;
+  for (const Parameter& input : kernel.inputs) bytes += bytes_of(input.buffer);
+  for (const Buffer& output : kernel.outputs) bytes += bytes_of(output);
+  return bytes;
+}
+
+std::vector<int64_t> sizes_of(const Kernel& kernel) {
+  std::vector<int64_t> sizes;
+  for (const Stage& stage : kernel.stages) {
+    for (const Var& axis : stage.axes) sizes.push_back(axis.extent().typical());
+    if (const auto reduction = reduction_of(stage.writes))
+      for (const Var& axis : reduction->axes) sizes.push_back(axis.extent().typical());
+  }
+  const auto source = std::ranges::find(kernel.inputs, false, &Parameter::is_constant);
+  if (source == kernel.inputs.end()) return sizes;
+  sizes.push_back(product(source->buffer.shape()).typical());
+  for (const Buffer& buffer : {source->buffer, kernel.outputs.at(0)})
+    sizes.push_back(buffer.shape().empty() ? 1 : buffer.layout().strides.back().typical());
+  return sizes;
 }
 
 std::set<int64_t> parse_selection(std::string_view selection, int64_t count) {
@@ -49,21 +75,28 @@ std::optional<int> Task::find(const Schedule& schedule) const {
   return static_cast<int>(found - space.begin());
 }
 
+std::string key_of(const Kernel& kernel, const Target& target) {
+  return hash_hex(hardware_key(target) + "\n" + canonical_text(kernel));
+}
+
 std::vector<Task> distinct_kernels(const Plan& plan, const Target& target) {
-  const std::string hardware = hardware_key(target);
   std::vector<Task> tasks;
   std::map<std::string, size_t> positions;
   for (int use = 0; use < std::ssize(plan.kernels); ++use) {
     const PlannedKernel& planned = plan.kernels[use];
-    const std::string key = hash_hex(hardware + "\n" + canonical_text(planned.kernel));
+    const std::string key = key_of(planned.kernel, target);
     const auto [position, is_new] = positions.try_emplace(key, tasks.size());
     if (is_new)
       tasks.push_back({.key = key,
                        .planned = planned,
-                       .space = list_schedules(planned.kernel, target),
-                       .flops = count_work(planned.kernel)});
+                       .flops = count_work(planned.kernel),
+                       .bytes = count_bytes(planned.kernel),
+                       .sizes = sizes_of(planned.kernel)});
     tasks[position->second].uses.push_back(use);
   }
+  for_each_in_parallel(std::ssize(tasks), [&](int64_t i) {
+    tasks[i].space = list_schedules(tasks[i].planned.kernel, target);
+  });
   return tasks;
 }
 

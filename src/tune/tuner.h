@@ -3,9 +3,9 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tune/history.h"
@@ -21,9 +21,16 @@ class Tuner {
   // neither untried nor in `trials` are about to be tried.
   virtual std::vector<int> propose(const Task& task, std::span<const Trial> trials,
                                    std::vector<int> untried, int count) = 0;
+
+  // Offers all the trials so far of one `source`: the task itself, or one like it in another log.
+  virtual void learn(const Task& /*task*/, const std::string& /*source*/,
+                     std::span<const Trial> /*trials*/) {}
+
+  // Whether a task should start from what its neighbours in the same run have found.
+  virtual bool follows_neighbours() const { return false; }
 };
 
 // By the value of --tuner.
-std::unique_ptr<Tuner> make_tuner(const std::optional<std::string>& name, uint64_t seed);
+std::unique_ptr<Tuner> make_tuner(std::string_view name, const Target& target, uint64_t seed);
 
 }  // namespace burnish

@@ -1,5 +1,5 @@
-// Random shapes under random schedules of every family, against the unscheduled kernels; and those
-// against the interpreter, which has seen no pass. A failure prints its seed.
+// Random shapes under random layouts and schedules of every family, against the unscheduled
+// kernels; and those against the interpreter, which has seen no pass. A failure prints its seed.
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -16,6 +16,7 @@
 #include "ops/reduce.h"
 #include "ops/slice.h"
 #include "ops/transpose.h"
+#include "passes/arrange.h"
 #include "passes/pipeline.h"
 #include "runtime/library.h"
 #include "runtime/thread_pool.h"
@@ -243,6 +244,16 @@ std::vector<Schedule> sample(const Plan& plan, const Target& target, const std::
   return schedules;
 }
 
+PlacedGraph rearrange(const PlacedGraph& placed, const Target& target, std::mt19937_64& random) {
+  const Sites sites = find_sites(placed, target);
+  Layouts layouts;
+  for (const Sites::Site& site : sites.sites)
+    layouts.sites.push_back(site.options[random() % site.options.size()]);
+  while (layouts.reads.size() < sites.contacts.size())
+    layouts.reads.push_back(arrangements[random() % arrangements.size()]);
+  return arrange(placed, sites, layouts, target);
+}
+
 class Schedules : public testing::TestWithParam<std::tuple<Subject, const char*>> {};
 
 TEST_P(Schedules, MatchTheReference) {
@@ -264,14 +275,17 @@ TEST_P(Schedules, MatchTheReference) {
     const Sizes sizes = seed % 3 == 0 ? Sizes{1, 6, 13, 19} : Sizes{std::nullopt};
     Builder compiled(seed, lanes, false, sizes[0]);
     compiled.graph.add_output("y", subject.make(compiled));
-    const Plan plan = plan_model(compiled.graph, target);
+    const PlacedGraph placed = place_model(compiled.graph, target);
+    const Plan plan = plan_model(placed, target);
 
     std::mt19937_64 random(seed);
     std::vector<Assembly> modules{
         assemble("reference", plan, {plan.kernels.size(), reference_schedule()}, target)};
-    for (int i = 0; i < samples; ++i)
-      modules.push_back(assemble("sample" + std::to_string(i), plan,
-                                 sample(plan, target, subject.family, random), target));
+    for (int i = 0; i < samples; ++i) {
+      const Plan arranged = i == 0 ? plan : plan_model(rearrange(placed, target, random), target);
+      modules.push_back(assemble("sample" + std::to_string(i), arranged,
+                                 sample(arranged, target, subject.family, random), target));
+    }
     const TempDir folder;
     build_library(modules, target, folder.path() / "samples.so");
     const Library library(folder.path() / "samples.so");

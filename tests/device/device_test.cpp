@@ -73,6 +73,8 @@ TEST_P(Faulty, CandidateFailsAloneAndSaysWhy) {
 INSTANTIATE_TEST_SUITE_P(
     Device, Faulty,
     testing::Values(Case{"crashes", Cause::crash, "signal"}, Case{"hangs", Cause::timeout, "0.2 s"},
+                    Case{"is_killed", Cause::memory, "was killed"},
+                    Case{"hoards", Cause::memory, "cannot allocate"},
                     Case{"miscalculates", Cause::wrong_values, "place 777 holds 0.01, not 0"},
                     Case{"skips", Cause::wrong_values, "place 777 was not written"},
                     Case{"overruns", Cause::wrong_values, "past the end"},
@@ -100,7 +102,7 @@ TEST(Device, RefusesWhatDoesNotFitTheModule) {
   job.library = junk;
   EXPECT_THAT(run, FailsWith(Cause::load, "not a library"));
   job.library = {.name = "vast", .size_bytes = int64_t{1} << 60};
-  EXPECT_THAT(run, FailsWith(Cause::load, "cannot allocate"));
+  EXPECT_THAT(run, FailsWith(Cause::memory, "cannot allocate"));
 }
 
 TEST(Device, SampleMakesTheCallsAskedFor) {

@@ -37,7 +37,8 @@ class Pipeline : public testing::Test {
 
   Plan plan(Value output) {
     graph.add_output("y", output);
-    return plan_model(graph, Target::parse("llvm -mcpu=skylake-avx512"));
+    const Target target = Target::parse("llvm -mcpu=skylake-avx512");
+    return plan_model(place_model(graph, target), target);
   }
 
   // The operators of each kernel.

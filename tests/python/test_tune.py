@@ -1,22 +1,15 @@
 """`burnish tune`, and what `compile` makes of its log."""
 
 import json
-import os
 import platform
 import re
-import signal
-import subprocess
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
 from builder import Model
-from harness import BURNISH, TARGETS, assert_match, burnish, onnx_runtime, run, shared
-
-CONV = "op:conv2d,size=14,in=32,out=48,kernel=3,stride=1"
-LOG = Path("records.json")
+from harness import TARGETS, assert_match, burnish, onnx_runtime, run, shared
+from logs import CONV, LOG, compile_with_log, crowned, library_with_log, main_task, records, rewrite, trials, tune
 
 
 def network(seed=0, prefix="", height=12):
@@ -34,41 +27,6 @@ def network(seed=0, prefix="", height=12):
         node.input[:] = [prefix + name for name in node.input]
         node.output[:] = [prefix + name for name in node.output]
     return m
-
-
-def tune(model, *flags, output=LOG):
-    return json.loads(burnish("tune", model, "-o", output, "--json", *flags).stdout)["tasks"]
-
-
-def compile_with_log(model, *flags, status=0):
-    return burnish(
-        "compile", model, "-o", "m.so", "--tuning-records", LOG, "--json", *flags, status=status
-    )
-
-
-def records(path=LOG):
-    return [json.loads(line) for line in Path(path).read_text().splitlines()]
-
-
-def rewrite(new_records, path=LOG):
-    Path(path).write_text("".join(json.dumps(record) + "\n" for record in new_records))
-
-
-def trials(path=LOG):
-    return [
-        (record["key"], json.dumps(record["schedule"]))
-        for record in records(path)
-        if not record.get("verdict")
-    ]
-
-
-def library_with_log(model):
-    compile_with_log(model)
-    return Path("m.so").read_bytes()
-
-
-def crowned(record):
-    return record | {"verdict": True, "round": 1000, "default_ms": record["ms"]}
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -141,24 +99,6 @@ def test_only_a_verdict_displaces_the_default():
         assert Path("m.so").read_bytes() == untuned
 
 
-def main_task():
-    """The number of CONV's convolution, which may have layout changes around it."""
-    tasks = json.loads(burnish("tune", CONV, "--tasks", "list", "--json").stdout)["tasks"]
-    return next(i for i, task in enumerate(tasks) if "conv" in task["name"])
-
-
-def test_resuming_repeats_no_trial():
-    tune(CONV, "--trials", 5)
-    first = LOG.read_text()
-    tune(CONV, "--trials", 5)
-    assert LOG.read_text() == first
-    LOG.write_text(first + first[:50])
-    assert "cut short" in burnish("tune", CONV, "-o", LOG, "--trials", 12).stderr
-    LOG.write_text(LOG.read_text().replace(first[:50] + "\n", ""))
-    assert LOG.read_text().startswith(first)
-    assert len(trials()) == len(set(trials())) == 12
-
-
 def test_earlier_records_seed_the_search_even_from_other_hardware():
     flags = "--tasks", main_task(), "--tuner", "gridsearch"
     tune(CONV, *flags, "--trials", 6, output="earlier.json")
@@ -167,6 +107,31 @@ def test_earlier_records_seed_the_search_even_from_other_hardware():
     tune(CONV, *flags, "--trials", 2, "--tuning-records", "earlier.json")
     assert records()[0]["default"]
     assert records()[1]["schedule"] == last["schedule"]
+
+
+def test_a_shape_with_no_record_borrows_from_its_neighbour():
+    def schedule_of(model):
+        summary = json.loads(compile_with_log(model).stdout)
+        steps = json.loads(burnish("inspect", "m.so", "--json").stdout)["steps"]
+        [schedule] = [step["schedule"] for step in steps if "conv" in step["kernel"]]
+        return schedule.split()[0], summary["recorded_kernels"], summary["borrowing_kernels"]
+
+    tune(CONV, "--trials", 24, "--tuner", "random")
+    default = records()[0]["schedule"]["family"]
+    other = next(record for record in records() if record["schedule"]["family"] != default)
+    rewrite([crowned(other, gain=2)])
+    near = CONV.replace("size=14", "size=16")
+    assert schedule_of(near) == (other["schedule"]["family"], 0, 1)
+    assert_match(*(run(model, {}, "--fill-mode", "ones") for model in ("m.so", near)))
+    assert "--require-records" in compile_with_log(near, "--require-records", status=1).stderr
+    assert schedule_of(CONV.replace("size=14", "size=112"))[1:] == (0, 0)
+
+
+@pytest.mark.parametrize("tuner", ["xgb", "xgb_rank_itervar", "ga", "random", "gridsearch"])
+def test_every_tuner_learns_or_ignores_an_earlier_log_of_another_shape(tuner):
+    tune(CONV.replace("size=14", "size=10"), "--trials", 8, output="earlier.json")
+    [task] = tune(CONV, "--tuner", tuner, "--trials", 24, "--tuning-records", "earlier.json")
+    assert (task["trials"], task["failed"]) == (len(set(trials())), 0) == (24, 0)
 
 
 def test_the_random_tuner_follows_its_seed():
@@ -251,40 +216,3 @@ def test_a_module_name_must_suit_c(name):
     assert "--module-name" in result.stderr
 
 
-@contextmanager
-def tuning_under_way():
-    """A long run that has logged three trials. Its standard error is its worker's too."""
-    command = [BURNISH, "tune", CONV, "-o", LOG, "--trials", "1000", "--min-repeat-ms", "20"]
-    environment = os.environ | {"TMPDIR": os.getcwd()}
-    with subprocess.Popen(command, stderr=subprocess.PIPE, env=environment) as tuner:
-        try:
-            while not LOG.exists() or LOG.read_text().count("\n") < 3:
-                assert tuner.poll() is None
-                time.sleep(0.01)
-            yield tuner
-        finally:
-            tuner.kill()
-
-
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_run_loses_no_trial_and_leaves_no_worker(stop):
-    with tuning_under_way() as tuner:
-        tuner.send_signal(stop)
-        tuner.communicate(timeout=60)  # The pipe closes only when the worker has gone too.
-    before = trials()
-    assert len(before) >= 2
-    tune(CONV, "--trials", len(before) + 2)
-    assert trials()[: len(before)] == before
-    assert len(set(trials())) == len(trials()) == len(before) + 2
-
-
-@pytest.mark.skipif(platform.system() != "Linux", reason="reads /proc")
-def test_tuning_opens_no_socket():
-    with tuning_under_way() as tuner:
-        tuner.send_signal(signal.SIGSTOP)
-        os.waitpid(tuner.pid, os.WUNTRACED)
-        files = [os.readlink(link) for link in Path(f"/proc/{tuner.pid}/fd").iterdir()]
-        inherited = [os.readlink(f"/proc/{tuner.pid}/fd/{number}") for number in range(3)]
-    own = [file for file in files if file not in inherited]
-    assert any(file.startswith("pipe:") for file in own)
-    assert not any(file.startswith("socket:") for file in own)

@@ -5,7 +5,7 @@
 #include "support/errors.h"
 #include "tune/examples.h"
 #include "tune/history.h"
-#include "tune/seeds.h"
+#include "tune/log_file.h"
 
 namespace burnish {
 namespace {
@@ -33,7 +33,7 @@ Reading read_text(const std::string& text) {
   write_file(folder.path() / "log.json", text);
   testing::internal::CaptureStderr();
   try {
-    return {read_records(folder.path() / "log.json"), testing::internal::GetCapturedStderr()};
+    return {read_log(folder.path() / "log.json").records, testing::internal::GetCapturedStderr()};
   } catch (const UserError&) {
     testing::internal::GetCapturedStderr();
     throw;
@@ -51,6 +51,24 @@ TEST(Records, HaveAFixedFormat) {
   EXPECT_FALSE(looks_like_records("{}"));
 }
 
+TEST(Records, OfEveryKindAreReadWhole) {
+  const std::string text =
+      R"({"burnish_record":1,"key":"k","task":"conv","flops":9,"round":2,"schedule":{"family":"f",)"
+      R"("version":1,"knobs":{}},"verdict":true,"ms":1.0,"default_ms":2.0,"peak_gflops":90.5,)"
+      R"("peak_gb_per_s":20.5,"base":"b","layer":"l","sizes":[1,2],"uses":3,"bytes":4,)"
+      R"("target":"llvm","hardware":"h"})"
+      "\n"
+      R"({"burnish_record":1,"heat":"b","times":{"b":1.5,"k":1.0},"target":"llvm","hardware":"h"})"
+      "\n"
+      R"({"burnish_record":1,"model":"m","round":2,"layouts":"w/nl","proposals":{"together":"w/nl"},)"
+      R"("uses":{"b":0,"k":3},"contender":"c","default":true,"ms":5.0,"default_ms":5.0,)"
+      R"("target":"llvm","hardware":"h"})"
+      "\n";
+  const TempDir folder;
+  write_file(folder.path() / "log", text + text);
+  EXPECT_EQ(to_sorted_text(read_log(folder.path() / "log")), text);
+}
+
 TEST(Records, KeepAnyTextOnOneLine) {
   Record record = failed(numbered(0), 1);
   record.task = "a\n\"b\" {\"burnish_record\" \xff";
@@ -62,8 +80,8 @@ TEST(Records, KeepAnyTextOnOneLine) {
 
 TEST(Records, SurviveEditorsAndJoining) {
   const std::string mark = "\xef\xbb\xbf";
-  const Reading reading = read_text(mark + line + "\r\n\r\n \n" + mark + line + line);
-  EXPECT_EQ(reading.records.size(), 3);
+  const Reading reading = read_text(mark + line + "\r\n\r\n \n" + mark + line + line + mark + line);
+  EXPECT_EQ(reading.records.size(), 4);
   EXPECT_EQ(reading.notices, "");
 }
 
@@ -88,6 +106,8 @@ TEST(Records, WithImpossibleFieldsAreSkipped) {
 TEST(Records, OfOthersAreReportedAsSuch) {
   const std::string newer = replaced(line, "record\":1", "record\":2");
   EXPECT_THAT([&] { read_text(tvm_line); }, Refuses("log.json", "TVM", "burnish tune"));
+  EXPECT_THAT([] { read_text(R"([4,[[[["GetSBlock",[],["a"]]],[]],[0.1]]])"); }, Refuses("TVM"));
+  EXPECT_THAT([] { read_text(R"(["1405628616","s2YAAAAA"])"); }, Refuses("TVM"));
   EXPECT_THAT([&] { read_text(newer); }, Refuses("newer Burnish"));
   EXPECT_THAT([&] { read_text("\x08\x07\x12 a model\n{"); }, Refuses("not in the format"));
   const Reading mixed = read_text(tvm_line + "\n" + newer + "\n" + line);
@@ -116,9 +136,9 @@ TEST(Winner, IsNeverAMereTrialNorAScheduleThatFailed) {
   records.push_back(failed(numbered(1), 2));
   EXPECT_EQ(find_winner(records)->schedule, numbered(0));
 
-  const RecordedTask summary = summarize_records(records).at(0);
-  EXPECT_EQ(summary.trials, 2);
-  EXPECT_EQ(summary.failed, 1);
+  const RecordedTask summary = summarize_records({records}).at(0);
+  EXPECT_EQ(summary.trials.size(), 2);
+  EXPECT_EQ(summary.failed(), 1);
 }
 
 TEST(History, IgnoresOtherTasksAndSchedulesOutsideTheSpace) {
@@ -140,21 +160,6 @@ TEST(History, IgnoresOtherTasksAndSchedulesOutsideTheSpace) {
   EXPECT_THAT(history.unjudged(), ElementsAre(testing::Field(&Trial::candidate, 3)));
   EXPECT_EQ(history.trials_since_gain(), 1);
   EXPECT_EQ(history.last_round(), 5);
-}
-
-TEST(Seeds, AreTheBestOfRelatedRecordsThatFitTheSpace) {
-  const Task task = task_of({numbered(0), numbered(1), numbered(2), numbered(3), numbered(4)});
-  Record outdated = verdict(numbered(2), 1, 3, 4);
-  outdated.schedule.version = 0;
-  Record twin = trial(numbered(3), 1, 0.1);
-  twin.key = "another";
-  Record stranger = twin;
-  stranger.task = "another";
-  stranger.schedule = numbered(0);
-  const std::vector<Record> earlier{
-      stranger, twin, failed(numbered(4), 1), trial(numbered(99), 1, 1), trial(numbered(1), 1, 2),
-      outdated};
-  EXPECT_THAT(find_seeds(task, earlier), ElementsAre(2, 1, 3));
 }
 
 }  // namespace

@@ -23,9 +23,10 @@ class FaultySearch : public testing::Test {
     task_ = task_of(schedules);
   }
 
-  std::vector<Built> build(std::span<const Schedule> schedules) const {
+  std::vector<Built> build(std::span<const Order> orders) const {
     std::vector<Built> built;
-    for (const Schedule& schedule : schedules) {
+    for (const Order& order : orders) {
+      const Schedule& schedule = order.schedules[0];
       const std::string module = schedule == reference_schedule() ? reference_ : schedule.family;
       built.push_back(module == "unbuildable" ? Built(Failure(Cause::build, "no such tile"))
                                               : Built(faulty_job(module, 1)));
@@ -33,8 +34,8 @@ class FaultySearch : public testing::Test {
     return built;
   }
 
-  std::vector<Record> records() const { return read_records(folder_.path() / "log"); }
-  Search resume() { return {task_, lab_, records(), {}}; }
+  std::vector<Record> records() const { return read_log(folder_.path() / "log").records; }
+  Search resume() { return {task_, lab_, guide_}; }
 
   TaskReport play(const std::vector<int>& rounds) {
     Search search = resume();
@@ -45,34 +46,35 @@ class FaultySearch : public testing::Test {
   Task task_;
   std::string reference_ = "good";
   TempDir folder_;
-  LineFile log_{folder_.path() / "log"};
+  Journal journal_{folder_.path() / "log"};
   Device device_{real_worker()};
-  std::unique_ptr<Tuner> tuner_ = make_tuner("gridsearch", 0);
+  std::unique_ptr<Tuner> tuner_ = make_tuner("gridsearch", Target::host(), 0);
+  Guide guide_{*tuner_};
   Lab lab_{.target = Target::host(),
-           .build = [this](const Task&, auto schedules) { return build(schedules); },
+           .build = [this](auto orders) { return build(orders); },
            .device = device_,
-           .tuner = *tuner_,
-           .log = log_,
+           .journal = journal_,
            .measuring = {.min_repeat_ms = 0, .timeout_seconds = 3}};
 };
 
 TEST_F(FaultySearch, RecordsEachFaultAndGoesOn) {
-  offer({"slow", "crashes", "hangs", "skips", "unbuildable", "absent", "tramples", "good"});
-  const TaskReport report = play({1, 5, 2});
-  EXPECT_EQ(report.trials, 8);
-  EXPECT_THAT(report.failures,
-              ElementsAre(Pair(Cause::build, 1), Pair(Cause::load, 1), Pair(Cause::crash, 1),
-                          Pair(Cause::timeout, 1), Pair(Cause::wrong_values, 2)));
+  offer({"slow", "crashes", "hangs", "skips", "unbuildable", "absent", "hoards", "is_killed",
+         "tramples", "good"});
+  const TaskReport report = play({1, 7, 2});  // All of the second round fails.
+  EXPECT_EQ(report.trials, 10);
+  EXPECT_THAT(report.failures, ElementsAre(Pair(Cause::build, 1), Pair(Cause::load, 1),
+                                           Pair(Cause::crash, 1), Pair(Cause::timeout, 1),
+                                           Pair(Cause::memory, 2), Pair(Cause::wrong_values, 2)));
   EXPECT_EQ(find_winner(records())->schedule.family, "good");
   EXPECT_EQ(to_string(TuneReport{{resume().report()}}), to_string(TuneReport{{report}}));
   EXPECT_THAT(to_string(TuneReport{{report}}),
-              HasSubstr("failures: 1 build, 1 load, 1 crash, 1 timeout, 2 wrong_values"));
+              HasSubstr("failures: 1 build, 1 load, 1 crash, 1 timeout, 2 memory, 2 wrong_values"));
 }
 
 TEST_F(FaultySearch, AFinalistThatFailsInALaterRaceLosesItsPlace) {
   offer({"slow", "crashes", "slow"});
-  log_.append(to_json(trial(task_.space[1].schedule, 1, 1)));
-  log_.append(to_json(verdict(task_.space[1].schedule, 1, 1, 2)));
+  journal_.write(trial(task_.space[1].schedule, 1, 1));
+  journal_.write(verdict(task_.space[1].schedule, 1, 1, 2));
   const TaskReport report = play({2});
   EXPECT_THAT(report.failures, ElementsAre(Pair(Cause::crash, 1)));
   EXPECT_EQ(find_winner(records())->schedule.family, "slow");
@@ -114,6 +116,34 @@ TEST_F(FaultySearch, ARoundThatWasCutShortKeepsItsTrialsAndIsJudgedOnResuming) {
   EXPECT_EQ(play({0}).trials, 2);
   EXPECT_EQ(find_winner(records())->schedule.family, "good");
   EXPECT_FALSE(resume().standing().awaits_verdict);
+}
+
+TEST_F(FaultySearch, DoesNotRepeatWhatAnotherRunHasTried) {
+  offer({"slow", "crashes", "good"});
+  Search search = resume();
+  search.play_round(1, [] {});
+  Journal(folder_.path() / "log").write(trial(task_.space[1].schedule, 1, 1e6));
+  journal_.write(Heat{"our own line comes after theirs"});
+  const Log news = journal_.catch_up();
+  ASSERT_EQ(news.records.size(), 1);
+  EXPECT_TRUE(news.heats.empty());
+  search.hear(news.records[0]);
+  EXPECT_EQ(search.standing().untried, 1);
+  EXPECT_TRUE(journal_.catch_up().records.empty());
+}
+
+TEST(Builder, AFatalErrorInLlvmCostsOnlyItsTrial) {
+  const Var i = Var::axis("i", 8);
+  const Buffer x("x", DType::f32, {8}), y("y", DType::f32, {8});
+  const Order order = order_of({.kernel = {{{x}}, {y}, {{{i}, {{y, {i}, load(x, {i})}}}}},
+                                .inputs = {Address{x, 0}},
+                                .outputs = {{y, 0}}},
+                               reference_schedule());
+  Target target = Target::parse("llvm -mtriple=x86_64-linux-gnu");
+  EXPECT_NO_THROW(job_of(make_builder(target, 1, 0)({&order, 1})[0]));
+  target.arch = Arch::aarch64;  // Its baseline CPU has no 64-bit mode in this triple.
+  const Built built = make_builder(target, 1, 0)({&order, 1})[0];
+  EXPECT_THAT(to_string(std::get<Failure>(built)), HasSubstr("build: LLVM gave up"));
 }
 
 TEST(Progress, IsSpeltAsDocumented) {

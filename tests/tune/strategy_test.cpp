@@ -8,8 +8,9 @@
 #include "support/random.h"
 #include "tune/budget.h"
 #include "tune/examples.h"
+#include "tune/learned.h"
+#include "tune/neighbours.h"
 #include "tune/race.h"
-#include "tune/tuner.h"
 
 namespace burnish {
 namespace {
@@ -113,6 +114,7 @@ struct Landscape {
         EXPECT_EQ(std::erase(untried, candidate), 1);
         trials.push_back({candidate, round, true_ms[candidate]});
       }
+      tuner.learn(task, task.key, trials);
     }
     EXPECT_EQ(trials.size(), 8 * rounds);
     return trials;
@@ -122,43 +124,87 @@ struct Landscape {
   std::vector<double> true_ms;
 };
 
-// How much slower than the best is what 32 trials find, on average.
-double mean_regret(const std::optional<std::string>& name) {
-  double regret = 0;
-  for (uint64_t seed = 0; seed < 20; ++seed) {
-    const Landscape landscape(seed);
-    const std::vector<Trial> trials = landscape.explore(*make_tuner(name, seed), 4);
-    regret += std::ranges::min(trials, {}, &Trial::ms).ms / std::ranges::min(landscape.true_ms) - 1;
-  }
-  return regret / 20;
+// A landscape has no loops, so the trees see only its knobs and its estimates.
+std::unique_ptr<Tuner> tuner_called(std::string_view name, uint64_t seed) {
+  if (name != "xgb") return make_tuner(name, Target::host(), seed);
+  return make_learned_tuner([](const Task&, const Schedule&) { return std::vector<float>(); },
+                            seed);
 }
 
-TEST(Tuner, TheDefaultLearnsWhereTheEstimateIsWrong) {
-  const double guided = mean_regret(std::nullopt);
-  EXPECT_LT(guided, mean_regret("gridsearch") / 2);
-  EXPECT_LT(guided, mean_regret("random") / 2);
+double regret(const Landscape& landscape, Tuner& tuner, int rounds) {
+  const std::vector<Trial> trials = landscape.explore(tuner, rounds);
+  return std::ranges::min(trials, {}, &Trial::ms).ms / std::ranges::min(landscape.true_ms) - 1;
+}
+
+// How much slower than the best is what so many rounds find, on average.
+double mean_regret(std::string_view name, int rounds) {
+  double sum = 0;
+  for (uint64_t seed = 0; seed < 20; ++seed)
+    sum += regret(Landscape(seed), *tuner_called(name, seed), rounds);
+  return sum / 20;
+}
+
+TEST(Tuner, XgbLearnsWhereTheEstimateIsWrong) {
+  const double learned = mean_regret("xgb", 4);
+  EXPECT_LT(learned, mean_regret("gridsearch", 4) / 2);
+  EXPECT_LT(learned, mean_regret("random", 4) / 2);
+}
+
+TEST(Tuner, XgbCarriesWhatOneTaskTaughtItToTheNext) {
+  double fresh = 0, taught = 0;
+  for (uint64_t seed = 0; seed < 10; ++seed) {
+    Landscape landscape(seed);
+    fresh += regret(landscape, *tuner_called("xgb", seed), 1);
+    const std::unique_ptr<Tuner> tuner = tuner_called("xgb", seed);
+    landscape.explore(*tuner, 8);
+    landscape.task.key = "next";
+    taught += regret(landscape, *tuner, 1);
+  }
+  EXPECT_LT(taught, fresh / 2);
+}
+
+TEST(Tuner, XgbEndsWhereNoStepGains) {
+  const Landscape landscape(3);
+  const std::vector<Trial> trials = landscape.explore(*tuner_called("xgb", 0), 16);
+  const int best = std::ranges::min(trials, is_better).candidate;
+  const std::vector<int> steps = steps_from(landscape.task.space, best);
+  EXPECT_GE(steps.size(), 5);
+  for (const int step : steps) EXPECT_EQ(std::ranges::count(trials, step, &Trial::candidate), 1);
+}
+
+TEST(Tuner, GaBreedsBetterThanChance) {
+  EXPECT_LT(mean_regret("ga", 8), mean_regret("random", 8) / 2);
+}
+
+TEST(Tuner, EachCanExhaustASpace) {
+  Landscape landscape(0);
+  landscape.task.space.resize(64);
+  for (const char* name : {"xgb", "ga", "random", "gridsearch"})
+    EXPECT_EQ(landscape.explore(*tuner_called(name, 0), 8).size(), 64) << name;
 }
 
 TEST(Tuner, GridSearchGoesByRankAndRandomBySeed) {
   const Landscape landscape(1);
   const auto order = [&](const char* name, uint64_t seed) {
     std::vector<int> candidates;
-    for (const Trial& trial : landscape.explore(*make_tuner(name, seed), 1))
+    for (const Trial& trial : landscape.explore(*tuner_called(name, seed), 1))
       candidates.push_back(trial.candidate);
     return candidates;
   };
   EXPECT_THAT(order("gridsearch", 1), ElementsAre(0, 1, 2, 3, 4, 5, 6, 7));
   EXPECT_EQ(order("random", 1), order("random", 1));
   EXPECT_NE(order("random", 1), order("random", 2));
-  EXPECT_THAT([] { make_tuner("annealing", 0); }, Refuses("--tuner", "'annealing'", "gridsearch"));
+  EXPECT_THAT([] { tuner_called("annealing", 0); },
+              Refuses("--tuner", "'annealing'", "gridsearch"));
 }
 
 struct Simulation {
   // No trial gains anything.
-  Simulation(const std::vector<double>& costs_ms, const Budget& budget, double setup_seconds = 0) {
+  Simulation(const std::vector<double>& costs_ms, const Budget& budget, double setup_seconds = 0,
+             double least_ms = 0) {
     std::vector<Standing> tasks;
     for (const double cost_ms : costs_ms)
-      tasks.push_back({cost_ms, 0, 0, 1000, false, setup_seconds * cost_ms, 0.05});
+      tasks.push_back({cost_ms, 0, 0, 1000, false, setup_seconds * cost_ms, 0.05, least_ms});
     while (const std::optional<Turn> turn = next_turn(tasks, budget, seconds, 8)) {
       Standing& task = tasks[turn->task];
       order.push_back(turn->task);
@@ -181,6 +227,11 @@ TEST(Budget, TrialsAreExactAndFollowCost) {
   EXPECT_EQ(run.trials[0] + run.trials[1] + run.trials[2], 403);
   EXPECT_NEAR(run.trials[0], 40, 8);
   EXPECT_NEAR(run.trials[1], 242, 8);
+}
+
+TEST(Budget, ATaskNearItsRooflineGetsLittle) {
+  const Simulation run({10, 19}, {.trials = 500}, 0, /*least_ms=*/9);
+  EXPECT_NEAR(run.trials[0], 500.0 / 11, 8);
 }
 
 TEST(Budget, EveryTaskGetsItsDefaultBeforeAnyGetsMore) {

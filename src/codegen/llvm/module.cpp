@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <llvm-c/Analysis.h>
+#include <llvm-c/ErrorHandling.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
@@ -24,6 +25,9 @@ void initialize_targets() {
     LLVMInitializeAllTargetMCs();
     LLVMInitializeAllAsmPrinters();
     LLVMInitializeAllAsmParsers();
+    // By default LLVM ends the process, and with it a whole tuning run.
+    LLVMInstallFatalErrorHandler(
+        [](const char* reason) { throw InternalError(fmt::format("LLVM gave up: {}", reason)); });
   });
 }
 

@@ -44,6 +44,8 @@ int64_t inner_depth(const Contraction& form) {
   const std::optional<Blocking>& blocking = read.buffer.layout().blocking;
   if (blocking && !stride_of(read.buffer.position(read.indices), form.depth[0]))
     return blocking->size;
+  if (blocking && form.depth.size() > 1 && form.depth[0].extent().typical() > blocking->size)
+    return blocking->size;
   return form.depth.size() > 1 ? std::clamp<int64_t>(form.depth[0].extent().typical(), 2, 4) : 1;
 }
 

@@ -108,9 +108,12 @@ std::vector<Choice> list_winograds(const Kernel& kernel, const Target& target) {
                 .channels = typical_extent(nest, sliding->channel),
                 .vectors = divide_up(typical_extent(nest, sliding->form.column), lanes),
                 .epilogue = epilogue_cost(nest, sliding->form.column, lanes)};
+    double work_share = 1;
     for (const MinimalFilter& filter : *filters) {
       sizes.points *= filter.points();
       sizes.results *= filter.results();
+      work_share *= static_cast<double>(filter.points()) /
+                    static_cast<double>(filter.results() * filter.taps());
     }
     for (const Tile tile : list_tiles(sizes.tiles, sizes.vectors, !tiles.is_constant(), target))
       for (const int64_t block : list_blocks(sizes, tile, target))
@@ -123,7 +126,8 @@ std::vector<Choice> list_winograds(const Kernel& kernel, const Target& target) {
                                 {"block", block},
                                 {"parts", parts},
                                 {"prefetch", prefetch}},
-                               estimate(sizes, tile, block, parts, prefetch, target)});
+                               estimate(sizes, tile, block, parts, prefetch, target),
+                               work_share});
   }
   return choices;
 }

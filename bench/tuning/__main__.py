@@ -1,0 +1,141 @@
+"""Measures the tuner, and prints Markdown tables. All its parts take about an hour and a half.
+
+`budget` sets three minutes of tuning against thirty. `spaces` counts the trials that each tuner
+needs. `layouts` sets the graph tuner against each kernel's own best layouts. `tvm` sets a minute
+against half an hour of Apache TVM's MetaSchedule. Finished runs are kept in build/bench/tuning and
+are used again: remove that folder to start afresh.
+"""
+
+import argparse
+import json
+import shutil
+import statistics
+import sys
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from bench import contest, machine, models
+from bench.report import table
+from bench.tuning import plot, runs, spaces
+from bench.usage import measure
+
+PARTS = ("budget", "spaces", "layouts", "tvm")
+SHORT_SECONDS, LONG_SECONDS, UNDER_A_MINUTE = 180, 1800, 55
+
+
+def budget(options: argparse.Namespace, scratch: Path) -> dict[str, float]:
+    model, flags = models.onnx_file("resnet50"), ["--threads", options.threads, "--time-budget"]
+    made = {
+        f"3 minutes, seed {seed}": runs.tune(
+            f"resnet50-short-{seed}", model, *flags, SHORT_SECONDS, "--seed", seed
+        )
+        for seed in range(options.seeds)
+    }
+    # The long run is the first short one, resumed.
+    first = next(iter(made.values()))
+    rest = LONG_SECONDS - SHORT_SECONDS
+    long = runs.tune("resnet50-long", model, *flags, rest, start=runs.read(first.log))
+    made["30 minutes"] = runs.Run(long.log, first.seconds + long.seconds, long.trials, long.failed)
+
+    logs: dict[str, Path | None] = {"untuned": None} | {name: run.log for name, run in made.items()}
+    result = runs.race("resnet50", logs, options.threads, options.rounds, scratch)
+    ratios = {name: runs.time_over(result, name, "30 minutes") for name in logs}
+    rows = []
+    for name, ratio in ratios.items():
+        counts = ["", "", ""]
+        if run := made.get(name):
+            counts = [f"{run.trials:,}", f"{run.trials / run.seconds:.1f}", str(run.failed)]
+        rows.append([name, *counts, f"{result.ms(name):.2f}", f"{ratio - 1:+.1%}"])
+    header = ["ResNet-50", "trials", "a second", "failed", "ms", "against 30 minutes"]
+    print(f"\n{table(header, rows)}", flush=True)
+    del ratios["30 minutes"]
+    return ratios
+
+
+def explore(options: argparse.Namespace) -> list[spaces.Space]:
+    numbers = range(len(spaces.WORKLOADS))
+    explored = [spaces.explore(number, options.threads, options.seeds) for number in numbers]
+    rows = []
+    for space in explored:
+        row = [f"`{space.workload}`", f"{space.size:,}", str(space.near)]
+        for tuner in "xgb", "ga":
+            needed = space.trials_needed(tuner)
+            row.append(", ".join("more" if n > spaces.MOST_TRIALS else str(n) for n in needed))
+        row += [f"{statistics.mean(space.trials_needed(t)):.0f}" for t in ("random", "gridsearch")]
+        rows.append(row)
+    header = ["space", "schedules", "within 3%", "xgb, by seed", "ga, by seed"]
+    print(f"\n{table([*header, 'random, mean', 'gridsearch'], rows)}", flush=True)
+    return explored
+
+
+def layouts(options: argparse.Namespace, scratch: Path) -> None:
+    """Every choice gets the schedules that were found in the default layouts, and no others."""
+    name, rows = "inception_v3", []
+    for seed in range(options.layout_seeds):
+        flags = ["--threads", options.threads, "--early-stopping", 8, "--seed", seed]
+        lines = runs.read(runs.tune(f"{name}-{seed}", models.onnx_file(name), *flags).log)
+        verdict = [line for line in lines if "model" in line][-1]
+        common = [line for line in lines if "model" not in line and "base" not in line]
+        logs: dict[str, Path | None] = {"default": runs.write(scratch / "default.json", common)}
+        for method, chosen in verdict["proposals"].items():
+            crowned = verdict | {"layouts": chosen, "contender": ""}
+            logs[method] = runs.write(scratch / f"{method}.json", [*common, crowned])
+        result = runs.race(name, logs, options.threads, options.rounds, scratch)
+        times = [f"{result.ms(one):.2f}" for one in ("default", "each_alone", "together")]
+        gains = [runs.time_over(result, one, "together") for one in ("default", "each_alone")]
+        rows.append([f"seed {seed}", *times, *(f"{gain:.3f}x" for gain in gains)])
+    header = ["Inception v3", "default layouts, ms", "each kernel's own, ms", "graph tuner, ms"]
+    print(f"\n{table([*header, 'gain on default', 'gain on own'], rows)}", flush=True)
+
+
+def tvm(options: argparse.Namespace, scratch: Path) -> None:
+    model = models.onnx_file("resnet18")
+    library, summary = runs.FOLDER / "metaschedule.so", runs.FOLDER / "metaschedule.json"
+    if not summary.exists():
+        script = Path(__file__).with_name("metaschedule.py")
+        command = [sys.executable, script, model, options.threads, LONG_SECONDS, library]
+        summary.write_text(measure(command).output)
+    theirs = json.loads(summary.read_text())
+    shutil.copy(library, scratch / "tvm.so")
+
+    flags = ["--threads", options.threads, "--time-budget", UNDER_A_MINUTE]
+    ours = runs.tune("resnet18", model, *flags)
+    logs = {"untuned": None, "tuned": ours.log}
+    result = runs.race("resnet18", logs, options.threads, options.rounds, scratch, "tvm")
+    rows = [
+        [title, f"{seconds:.0f}", f"{trials:,}", f"{result.ms(engine):.2f}"]
+        for title, seconds, trials, engine in (
+            (f"TVM {version('apache-tvm')}", theirs["seconds"], theirs["trials"], "tvm"),
+            ("Burnish, untuned", 0, 0, "untuned"),
+            ("Burnish", ours.seconds, ours.trials, "tuned"),
+        )
+    ]
+    print(f"\n{table(['ResNet-18', 'tuning, s', 'trials', 'ms'], rows)}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m bench.tuning", description=__doc__)
+    add = parser.add_argument
+    add("--parts", nargs="+", choices=PARTS, default=PARTS, metavar="PART")
+    add("--threads", type=int, default=2, metavar="N", help="default: 2")
+    add("--seeds", type=int, default=3, metavar="N", help="default: 3")
+    add("--layout-seeds", type=int, default=2, metavar="N", help="default: 2")
+    add("--rounds", type=int, default=15, metavar="N", help="of each race (default: 15)")
+    options = parser.parse_args()
+
+    runs.FOLDER.mkdir(parents=True, exist_ok=True)
+    print(f"{machine.cpu_name()}, {options.threads} threads.")
+    with tempfile.TemporaryDirectory(dir=contest.FOLDER) as folder:
+        ratios = budget(options, Path(folder)) if "budget" in options.parts else {}
+        explored = explore(options) if "spaces" in options.parts else []
+        if ratios and explored:
+            plot.draw(runs.FOLDER / "tuning.svg", ratios, explored)
+        if "layouts" in options.parts:
+            layouts(options, Path(folder))
+        if "tvm" in options.parts:
+            tvm(options, Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+"""The figure in docs/performance.md."""
+
+from pathlib import Path
+
+import numpy as np
+
+from bench.tuning import spaces
+
+
+def draw(path: Path, budgets: dict[str, float], explored: list[spaces.Space]) -> None:
+    """`budgets` has each library's time over that of the longest run."""
+    import matplotlib
+
+    matplotlib.use("svg")
+    matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "", "font.size": 9})
+    from matplotlib import pyplot
+
+    columns = 1 + len(explored)
+    figure, axes = pyplot.subplots(1, columns, figsize=(3.1 * columns, 3), layout="constrained")
+    bars = axes[0].barh(list(budgets), [100 * (ratio - 1) for ratio in budgets.values()])
+    axes[0].bar_label(bars, fmt="%+.1f")
+    axes[0].axvline(100 * (spaces.NEAR - 1), color="black", linestyle=":")
+    axes[0].set(title="ResNet-50", xlabel="% slower than after 30 minutes", xmargin=0.2)
+    axes[0].invert_yaxis()
+
+    for axis, space in zip(axes[1:], explored, strict=True):
+        for tuner, curves in sorted(space.curves.items(), reverse=True):
+            excess = 100 * (np.median(curves, axis=0) - 1)
+            axis.step(np.arange(1, len(excess) + 1), excess, where="post", label=tuner)
+        axis.axhline(100 * (spaces.NEAR - 1), color="black", linestyle=":")
+        title = space.workload.removeprefix("op:conv2d,").replace(",", " ")
+        axis.set(xscale="log", xlabel=f"trials, of {space.size}", ylim=(-0.5, 20))
+        axis.set_title(title, fontsize=8)
+    axes[1].set(ylabel="% slower than the best")
+    axes[1].legend()
+    figure.savefig(path, metadata={"Date": None, "Creator": None})

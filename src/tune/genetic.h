@@ -1,0 +1,10 @@
+// The `ga` tuner: the fastest trials breed, and no model comes between them and the device.
+#pragma once
+
+#include "tune/tuner.h"
+
+namespace burnish {
+
+std::unique_ptr<Tuner> make_genetic_tuner(uint64_t seed);
+
+}  // namespace burnish
