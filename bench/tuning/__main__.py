@@ -55,7 +55,7 @@ def budget(options: argparse.Namespace, scratch: Path) -> dict[str, float]:
 
 def explore(options: argparse.Namespace) -> list[spaces.Space]:
     numbers = range(len(spaces.WORKLOADS))
-    explored = [spaces.explore(number, options.threads, options.seeds) for number in numbers]
+    explored = [spaces.explore(number, options.seeds) for number in numbers]
     rows = []
     for space in explored:
         row = [f"`{space.workload}`", f"{space.size:,}", str(space.near)]

@@ -28,9 +28,9 @@ def draw(path: Path, budgets: dict[str, float], explored: list[spaces.Space]) ->
             excess = 100 * (np.median(curves, axis=0) - 1)
             axis.step(np.arange(1, len(excess) + 1), excess, where="post", label=tuner)
         axis.axhline(100 * (spaces.NEAR - 1), color="black", linestyle=":")
-        title = space.workload.removeprefix("op:conv2d,").replace(",", " ")
-        axis.set(xscale="log", xlabel=f"trials, of {space.size}", ylim=(-0.5, 20))
-        axis.set_title(title, fontsize=8)
+        axis.set(
+            title=space.workload, xscale="log", xlabel=f"trials, of {space.size}", ylim=(-0.5, 20)
+        )
     axes[1].set(ylabel="% slower than the best")
     axes[1].legend()
     figure.savefig(path, metadata={"Date": None, "Creator": None})

@@ -1,7 +1,6 @@
 """How many trials each tuner needs to come near the best of a space that was measured whole."""
 
 import json
-import statistics
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,15 +10,13 @@ from bench import contest
 from bench.tuning import runs
 from bench.usage import measure
 
-WORKLOADS = (
-    "op:conv2d,size=28,in=64,out=64,kernel=3,stride=1",
-    "op:conv2d,size=14,in=512,out=128,kernel=1,stride=1",
-    "op:conv2d,size=28,in=64,out=128,kernel=3,stride=2",
-)
+MODEL, THREADS = "zoo:squeezenet1.1", 1
+# A 1x1 convolution, and a 3x3 one, for which Winograd's schedules compete with the direct ones.
+WORKLOADS = ("conv+add+max 64x13x13 over 512", "conv+add+max 192x13x13 over 48x3x3")
 NEAR = 1.03
-# The fastest of thousands is partly the luckiest, so this share of them is timed twice more.
-RETIMED_SHARE = 0.05
-MOST_TRIALS = 128
+# The fastest of thousands is partly the luckiest, so these shares get more samples.
+RETIMINGS = ((0.1, 15), (0.03, 75))
+MOST_TRIALS = 96
 SHUFFLES = 1001
 
 Times = NDArray[np.float64]
@@ -42,28 +39,31 @@ def _name(line: runs.Line) -> str:
     return json.dumps(line["schedule"])
 
 
-def _true_times(name: str, workload: str, flags: list[object]) -> dict[str, float]:
-    """In the analytic order."""
+def _true_times(name: str, flags: list[object]) -> dict[str, float]:
+    """In the analytic order, which starts with the default."""
     exhaust = [*flags, "--tuner", "gridsearch", "--trials", 10**9]
-    first = runs.trials_in(runs.tune(f"{name}-all", workload, *exhaust).log)
-    times = {_name(trial): [trial.get("ms", np.inf)] for trial in first}
-    # A run that resumes from the others' trials makes just these again.
-    slow = sorted(first, key=lambda trial: trial.get("ms", np.inf))[int(RETIMED_SHARE * len(first)) :]
-    for again in 1, 2:
-        run = runs.tune(f"{name}-again-{again}", workload, *exhaust, "--repeat", 8, start=slow)
-        for trial in runs.trials_in(run.log)[len(slow) :]:
-            times[_name(trial)].append(trial.get("ms", np.inf))
-    return {schedule: statistics.median(ms) for schedule, ms in times.items()}
+    first = runs.trials_in(runs.tune(f"{name}-all", MODEL, *exhaust).log)
+    times = {_name(trial): trial.get("ms", np.inf) for trial in first}
+    for share, samples in RETIMINGS:
+        # A run that resumes from the default and the slow trials makes just the fast ones again.
+        ranked = sorted(first[1:], key=lambda trial: times[_name(trial)])
+        others = [first[0], *ranked[int(share * len(first)) :]]
+        again = runs.tune(f"{name}-{samples}", MODEL, *exhaust, "--repeat", samples, start=others)
+        for trial in runs.trials_in(again.log)[len(others) :]:
+            times[_name(trial)] = trial.get("ms", np.inf)
+    # The others had lost to the finalists, and must not now become the best by luck.
+    best = min(times[_name(trial)] for trial in first if trial is first[0] or trial not in others)
+    return {schedule: max(ms, best) for schedule, ms in times.items()}
 
 
-def explore(number: int, threads: int, seeds: int) -> Space:
+def explore(number: int, seeds: int) -> Space:
     """The tuners run for real, and each trial is then credited with its time in the whole space."""
     workload, name = WORKLOADS[number], f"space-{number}"
-    listing = [contest.BURNISH, "tune", workload, "--tasks", "list", "--threads", threads, "--json"]
+    listing = [contest.BURNISH, "tune", MODEL, "--tasks", "list", "--threads", THREADS, "--json"]
     tasks = json.loads(measure(listing).output)["tasks"]
-    task = max(range(len(tasks)), key=lambda i: tasks[i]["flops"])
-    flags: list[object] = ["--threads", threads, "--tasks", task]
-    times = _true_times(name, workload, flags)
+    task = max(i for i, task in enumerate(tasks) if task["name"] == workload)
+    flags: list[object] = ["--threads", THREADS, "--tasks", task]
+    times = _true_times(name, flags)
     ratios = np.array(list(times.values())) / min(times.values())
 
     random = np.random.default_rng(0)
@@ -74,7 +74,7 @@ def explore(number: int, threads: int, seeds: int) -> Space:
     for tuner in "xgb", "ga":
         for seed in range(seeds):
             chosen = ["--tuner", tuner, "--seed", seed, "--trials", MOST_TRIALS]
-            log = runs.tune(f"{name}-{tuner}-{seed}", workload, *flags, *chosen).log
+            log = runs.tune(f"{name}-{tuner}-{seed}", MODEL, *flags, *chosen).log
             found = np.array([times[_name(trial)] for trial in runs.trials_in(log)])
             orders.setdefault(tuner, []).append(found / min(times.values()))
     curves = {tuner: [np.minimum.accumulate(one) for one in all_] for tuner, all_ in orders.items()}

@@ -91,7 +91,8 @@ Expr exp(const Expr& x, const std::optional<Expr>& tail = std::nullopt) {
 
 Expr sigmoid(const Expr& x) {
   // Subnormal results would be slow here and in every kernel that reads them, so they become 0.
-  const Expr result = 1 / (normal_exp(clamp(-x, normal_range(x))) + 1);
+  const auto [fraction, exponent] = split_exp(-clamp(x, normal_range(x)));
+  const Expr result = 1 / call(Fn::fma, {fraction, power_of_two(x.dtype(), exponent), like(x, 1)});
   return select(less(x, -normal_range(x)), like(x, 0), result);
 }
 

@@ -15,6 +15,30 @@
 #include "support/error.h"
 
 namespace burnish {
+namespace {
+
+constexpr int64_t most_vectors_in_step = 4;
+
+// The first transcendental function of one argument, if it may be computed ahead of the rest.
+std::optional<Expr> find_long_chain(const Exprs& values) {
+  std::optional<Expr> found;
+  bool is_conditional = false;
+  for_each_node(values, [&](const Expr& x) {
+    const auto* apply = x.as<Apply>();
+    is_conditional = is_conditional || x.as<Lookup>() || (apply && apply->fn == Fn::guard);
+    if (!found && apply && is_transcendental(apply->fn) && arity(apply->fn) == 1) found = x;
+  });
+  return is_conditional ? std::nullopt : found;
+}
+
+// Room for every iteration of `loops`.
+Shape tile_shape(const std::vector<Var>& loops) {
+  Shape shape;
+  for (const Var& loop : loops) shape.emplace_back(most_iterations(loop));
+  return shape;
+}
+
+}  // namespace
 
 class Lowering {
  public:
@@ -51,6 +75,13 @@ class Lowering {
  private:
   using Loop = Nest::Loop;
   using Buffers = std::vector<Buffer>;
+
+  enum class Span : uint8_t {
+    exact,    // The points that exist.
+    rolled,   // The same, in serial loops.
+    clamped,  // Every row, with the lanes that exist in the row that it repeats.
+    whole,    // Every row and every lane.
+  };
 
   bool is_settled(const Index& index, size_t i) const {
     return std::ranges::none_of(std::span(loops_).subspan(i),
@@ -132,7 +163,35 @@ class Lowering {
     const Buffers saved = make_buffers("saved", tile);
     return allocate(saved, Storage::stack,
                     make_block({over_whole_tile(store(assign(saved, tile, total))),
-                                over_tile(store(writes_given(read(saved, tile))), Span::rolled)}));
+                                write_in_steps(writes_given(read(saved, tile)), Span::rolled)}));
+  }
+
+  // A function such as exp is a long chain of steps, each waiting for the last, and a core cannot
+  // look far enough ahead to overlap many. So it gets a loop of its own over the tile, in which
+  // several vectors take each step together.
+  Stmt write_in_steps(const Writes& writes, Span span) const {
+    const std::optional<Expr> chain = find_long_chain(values_of(writes));
+    const Shape shape = tile_shape(tile_loops());
+    const int64_t lanes = shape.back().constant(), vectors = product(shape).constant() / lanes;
+    if (!chain || vectors == 1) return over_tile(store(writes), span);
+
+    const Index steps = ceil_div(vectors, most_vectors_in_step);
+    const Var step = Var::axis("step", steps),
+              lane = Var::axis("lane", ceil_div(vectors, steps) * lanes);
+    const Shape size{steps * lane.extent()};
+    const Buffer values("values", chain->dtype(), size, Layout::dense(size, Blocking{0, lanes}));
+    const Indices in_tile{flatten(to_indices(tile_loops()), shape)},
+        in_step{step * lane.extent() + lane};
+    const Apply& apply = *chain->as<Apply>();
+    Rewriter look_up([&](const Expr& x) {
+      return x.same_as(*chain) ? std::optional(load(values, in_tile)) : std::nullopt;
+    });
+    const Stmt together = make_store({{values, in_step, call(apply.fn, {load(values, in_step)})}});
+    return make_allocate(
+        values, Storage::stack,
+        make_block({over_tile(store({{values, in_tile, apply.arguments[0]}})),
+                    make_for(step, LoopKind::serial, make_for(lane, LoopKind::vector, together)),
+                    write_in_steps(rewrite(writes, look_up), Span::exact)}));
   }
 
   // Folds the upper half of the lanes into the lower until one is left, and then makes the writes.
@@ -157,13 +216,6 @@ class Lowering {
     for (size_t i = loops_.size() - 1; i-- > tile_;) body = wrap(i, body);
     return body;
   }
-
-  enum class Span : uint8_t {
-    exact,    // The points that exist.
-    rolled,   // The same, in serial loops.
-    clamped,  // Every row, with the lanes that exist in the row that it repeats.
-    whole,    // Every row and every lane.
-  };
 
   Stmt over_whole_tile(const Stmt& body) const { return over_tile(body, Span::whole); }
 
@@ -213,8 +265,7 @@ class Lowering {
 
   // One buffer for each part of the reduction's tuple, with an axis for each of `loops`.
   Buffers make_buffers(const std::string& name, const std::vector<Var>& loops) const {
-    Shape shape;
-    for (const Var& loop : loops) shape.emplace_back(most_iterations(loop));
+    const Shape shape = tile_shape(loops);
     std::optional<Blocking> vectors;
     if (loops_.back().kind == LoopKind::vector)
       vectors = {static_cast<int>(shape.size()) - 1, shape.back().constant()};

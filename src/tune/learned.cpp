@@ -38,7 +38,7 @@ constexpr size_t most_parents = 4;
 
 // What a candidate loses for being just like one that is chosen, and how quickly that fades.
 constexpr double crowding = 1.5;
-constexpr double crowding_distance = 1.5;
+constexpr double crowding_distance = 0.7;
 
 constexpr int64_t trials_before_descent = 16;
 

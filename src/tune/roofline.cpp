@@ -73,7 +73,7 @@ std::optional<Roofline> measure_roofline(const Lab& lab) {
 
 double least_ms(const Task& task, const Lab& lab) {
   if (!lab.roofline) return 0;
-  const double share = std::ranges::min(task.space, {}, &Candidate::work_share).work_share;
+  const double share = std::ranges::min_element(task.space, {}, &Candidate::work_share)->work_share;
   const bool is_cold = lab.model_weights_bytes > lab.target.caches.l3_bytes / 2;
   const int64_t streamed = is_cold ? constant_bytes(task.planned) : 0;
   return 1e-6 * std::max(share * static_cast<double>(task.flops) / lab.roofline->gflops,

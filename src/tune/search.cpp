@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
+#include <cmath>
 
+#include "runtime/timer.h"
 #include "tune/roofline.h"
 #include "tune/transfer.h"
 
@@ -13,15 +14,19 @@ namespace {
 
 constexpr int default_candidate = 0;
 constexpr size_t most_rivals = 3;
+constexpr int64_t second_chances = 5;
+
+// A trial that was this much slower than the holder's does not race.
+constexpr double hopeful_ratio = 1.03;
 
 // A clear loser is this much slower than the best. Its second sample is in case the first was
 // upset.
-constexpr double losing_ratio = 1.3;
+constexpr double losing_ratio = 1.1;
 constexpr int64_t loser_samples = 2;
 constexpr int64_t usual_samples = 5;
 
 // What the shortest race and one more trial take together.
-constexpr double samples_in_reserve = 20;
+constexpr double samples_in_reserve = 25;
 
 // The reference is scalar code. Its timeout allows for this speed.
 constexpr double slowest_reference_flops = 2e7;
@@ -103,6 +108,8 @@ std::vector<int> Search::choose(int count) {
 }
 
 void Search::build(std::vector<int> candidates, bool with_reference) {
+  if (const Trial* trial = history_.find(default_candidate); trial != nullptr && !trial->failure)
+    candidates.push_back(default_candidate);  // All others are timed beside it.
   std::ranges::sort(candidates);
   candidates.erase(std::ranges::unique(candidates).begin(), candidates.end());
   std::erase_if(candidates, [&](int candidate) { return built_.contains(candidate); });
@@ -130,21 +137,41 @@ void Search::run_reference(const Built& reference) {
   if (expected_ && flops > 1e8) lab_.reference_gflops = flops * 1e-9 / seconds_since(start);
 }
 
-// Noise only ever adds time, so the fastest sample is the best guess. A race has the last word.
+// The default's time just now, over its time in its own trial. Empty if it has no valid trial.
+std::optional<double> Search::pace() {
+  const Trial* yardstick = history_.find(default_candidate);
+  if (yardstick == nullptr || yardstick->failure) return std::nullopt;
+  try {
+    return sample(default_candidate).ms / yardstick->ms;
+  } catch (const Failure& failure) {
+    write_failure(default_candidate, failure);
+    return std::nullopt;
+  }
+}
+
+// A shared machine's speed swings by half from one second to the next, and good schedules differ by
+// a few percent. So each sample lies between two of the default, and is corrected by them.
 double Search::measure(int candidate) {
   lab_.device.check(job_of(built_.at(candidate)), expected_.value(),
                     lab_.measuring.timeout_seconds);
-  double ms = std::numeric_limits<double>::infinity();
-  int64_t undisturbed = 0;
-  for (int64_t taken = 0; taken < lab_.measuring.repeat.value_or(usual_samples); ++taken) {
-    const protocol::Sample next = sample(candidate);
-    ms = std::min(ms, next.ms);
-    if (!next.is_disturbed) ++undisturbed;
-    const bool has_lost =
-        undisturbed >= loser_samples && history_.winner() && ms > losing_ratio * best_ms();
-    if (has_lost && !lab_.measuring.repeat) break;
+  const std::vector<Trial>& trials = history_.trials();
+  const auto best = std::ranges::min_element(trials, is_better);
+  const double hopeless_ms =
+      best == trials.end() || best->failure ? INFINITY : losing_ratio * best->ms;
+
+  std::vector<double> times;
+  std::optional<double> before = pace();
+  while (std::ssize(times) < lab_.measuring.repeat.value_or(usual_samples)) {
+    const double ms = sample(candidate).ms;
+    const std::optional<double> after = pace();
+    times.push_back(before && after ? ms / std::sqrt(*before * *after) : ms);
+    before = after;
+    if (!lab_.measuring.repeat && std::ssize(times) >= loser_samples &&
+        std::ranges::min(times) > hopeless_ms)
+      break;
   }
-  return ms;
+  // With nothing to correct them by, the fastest is the best guess, as noise only adds time.
+  return before ? summarize(times).median_ms : std::ranges::min(times);
 }
 
 bool Search::has_time_for_trial() const {
@@ -156,10 +183,17 @@ bool Search::has_time_for_trial() const {
 Entrants Search::choose_entrants(std::span<const Trial> fresh) const {
   Entrants entrants{.holder = fresh.front().candidate};
   if (const auto& winner = history_.winner()) entrants.holder = *task_.find(winner->schedule);
+  const double hopeful_ms = hopeful_ratio * history_.find(entrants.holder)->ms;
   for (const Trial& trial : fresh.first(std::min(fresh.size(), most_rivals)))
-    entrants.rivals.push_back(trial.candidate);
-  // The fastest trial of all always runs, in case it lost an earlier race unfairly.
-  entrants.rivals.push_back(std::ranges::min(history_.trials(), is_better).candidate);
+    if (trial.ms < hopeful_ms) entrants.rivals.push_back(trial.candidate);
+  // The fastest trials of all take turns to run again, in case one lost an earlier race unfairly.
+  std::vector<Trial> fastest = history_.trials();
+  std::erase_if(fastest,
+                [&](const Trial& trial) { return trial.failure || trial.ms >= hopeful_ms; });
+  std::ranges::stable_sort(fastest, is_better);
+  if (!fastest.empty())
+    entrants.rivals.push_back(
+        fastest[round_ % std::min(std::ssize(fastest), second_chances)].candidate);
   if (const Trial* trial = history_.find(default_candidate); trial != nullptr && !trial->failure)
     entrants.fallback = default_candidate;
   return entrants;
@@ -170,9 +204,10 @@ void Search::judge() {
   for (std::vector<Trial> fresh; !(fresh = history_.unjudged()).empty();) {
     const Entrants entrants = choose_entrants(fresh);
     std::vector<int> all = entrants.rivals;
-    all.insert(all.end(), {entrants.holder, entrants.fallback.value_or(entrants.holder)});
+    all.push_back(entrants.holder);
     build(all, /*with_reference=*/false);
     finalists_ = {all.begin(), all.end()};
+    finalists_.insert(default_candidate);
 
     int running = entrants.holder;
     try {

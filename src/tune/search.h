@@ -46,6 +46,7 @@ class Search {
 
   void run_reference(const Built& reference);
   protocol::Sample sample(int candidate) { return lab_.sample(job_of(built_.at(candidate))); }
+  std::optional<double> pace();
   double measure(int candidate);
   bool has_time_for_trial() const;
   Entrants choose_entrants(std::span<const Trial> fresh) const;

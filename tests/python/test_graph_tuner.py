@@ -11,6 +11,9 @@ from harness import assert_match, burnish, onnx_runtime, run
 from logs import LOG, compile_with_log, library_with_log, lines, records, rewrite, trials, tune
 
 
+FLAGS = "--typical", "height=5", "--threads", 1
+
+
 def branches():
     """Concats on and off a wide block, a residual, a depthwise layer and a ragged last vector."""
     m = Model()
@@ -34,7 +37,7 @@ def branches():
 def tuned_once(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tuned")
     model = branches().save(folder / "model.onnx")
-    return folder, tune(model, "--typical", "height=5", "--trials", 288, output=folder / LOG)
+    return folder, tune(model, *FLAGS, "--trials", 288, output=folder / LOG)
 
 
 @pytest.fixture
@@ -54,9 +57,9 @@ def test_its_choice_is_logged_and_not_made_again(tasks):
     assert set(verdict()["proposals"]) == {"together", "each_alone"}
     assert verdict()["ms"] <= verdict()["default_ms"]
     before = LOG.read_text()
-    tune("model.onnx", "--typical", "height=5", "--trials", 288)
+    tune("model.onnx", *FLAGS, "--trials", 288)
     assert LOG.read_text() == before
-    branches().check("--tuning-records", LOG, "--require-records", "--typical", "height=5", sizes=[{"height": 5}])
+    branches().check("--tuning-records", LOG, "--require-records", *FLAGS, sizes=[{"height": 5}])
 
 
 def crown(sites, reads):
@@ -74,7 +77,7 @@ def test_any_layouts_match_onnx_runtime(tasks):
         stored = [chance.choice("nl") for _ in sites]
         stored[attempt % len(sites)] = "w"
         crown("".join(stored), "".join(chance.choice("nwl") for _ in reads))
-        kernels.add(json.loads(compile_with_log("model.onnx", "--typical", "height=5").stdout)["kernels"])
+        kernels.add(json.loads(compile_with_log("model.onnx", *FLAGS).stdout)["kernels"])
         libraries.add(Path("m.so").read_bytes())
         for height in 1, 7:
             inputs = m.inputs(height=height)
@@ -85,7 +88,7 @@ def test_any_layouts_match_onnx_runtime(tasks):
 
 def test_a_pruned_log_compiles_to_the_same_library(tasks):
     def library(log):
-        return library_with_log("model.onnx", "--typical", "height=5", log=log)
+        return library_with_log("model.onnx", *FLAGS, log=log)
 
     found = library(LOG)
     burnish("records", "best", LOG, "-o", "best.json")
@@ -99,11 +102,11 @@ def test_a_pruned_log_compiles_to_the_same_library(tasks):
 
 
 def test_a_model_that_lost_its_race_is_compiled_untuned(tasks):
-    burnish("compile", "model.onnx", "--typical", "height=5", "-o", "untuned.so")
+    burnish("compile", "model.onnx", *FLAGS, "-o", "untuned.so")
     untuned, last = Path("untuned.so").read_bytes(), verdict()
     rewrite([*records(), last | {"default": True}])
-    assert "default schedules" in compile_with_log("model.onnx", "--typical", "height=5").stderr
+    assert "default schedules" in compile_with_log("model.onnx", *FLAGS).stderr
     assert Path("m.so").read_bytes() == untuned
     # The verdict was on other schedules than these.
     rewrite([*records(), last | {"default": True, "contender": "other"}])
-    assert library_with_log("model.onnx", "--typical", "height=5") != untuned
+    assert library_with_log("model.onnx", *FLAGS) != untuned

@@ -28,7 +28,10 @@ MONDAY = [
     record("b", 1, 2.0, verdict=True, default_ms=4.0, uses=3),
     record("a", 0, 1.0, default=True),
 ]
-TUESDAY = [record("b", 2, 0.5, verdict=True, default_ms=4.0, round=2), record("c", 0, 9.0, default=True)]
+TUESDAY = [
+    record("b", 2, 0.5, verdict=True, default_ms=4.0, round=2),
+    record("c", 0, 9.0, default=True),
+]
 
 
 @pytest.fixture(autouse=True)

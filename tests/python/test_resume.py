@@ -164,7 +164,9 @@ def test_tuning_opens_no_socket():
         tuner.send_signal(signal.SIGSTOP)
         os.waitpid(tuner.pid, os.WUNTRACED)
         workers = [number for number, word in children(tuner).items() if word == "worker"]
-        links = [link for pid in (tuner.pid, *workers) for link in Path(f"/proc/{pid}/fd").iterdir()]
+        links = [
+            link for pid in (tuner.pid, *workers) for link in Path(f"/proc/{pid}/fd").iterdir()
+        ]
         files = [os.readlink(link) for link in links]
         inherited = [os.readlink(f"/proc/{tuner.pid}/fd/{number}") for number in range(3)]
     own = [file for file in files if file not in inherited]

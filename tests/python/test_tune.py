@@ -9,7 +9,18 @@ import numpy as np
 import pytest
 from builder import Model
 from harness import TARGETS, assert_match, burnish, onnx_runtime, run, shared
-from logs import CONV, LOG, compile_with_log, crowned, library_with_log, main_task, records, rewrite, trials, tune
+from logs import (
+    CONV,
+    LOG,
+    compile_with_log,
+    crowned,
+    library_with_log,
+    main_task,
+    records,
+    rewrite,
+    trials,
+    tune,
+)
 
 
 def network(seed=0, prefix="", height=12):
@@ -214,5 +225,3 @@ def test_files_that_are_not_ours_are_left_alone():
 def test_a_module_name_must_suit_c(name):
     result = burnish("compile", CONV, "-o", "m.so", "--module-name", name, status=1)
     assert "--module-name" in result.stderr
-
-
