@@ -44,6 +44,7 @@ class Result:
     tuning_seconds: float | None = None  # None if no tuning was done in this run.
     compiles: dict[str, Usage] = field(default_factory=dict)
     rounds_ms: dict[str, list[float]] = field(default_factory=dict)
+    fastest_ms: dict[str, float] = field(default_factory=dict)  # Of all calls.
     peak_bytes: dict[str, int] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)
 
@@ -140,4 +141,6 @@ def _time(engine: str, model: Path, result: Result, calls: int, scratch: Path) -
         command = [BURNISH, "run", scratch / f"{engine}.so", "--print-time", "--json"]
         command += ["--threads", result.threads, "--repeat", calls, "-i", inputs, "-o", outputs]
     usage = measure(command)
-    return json.loads(usage.output)["median_ms"], usage.peak_bytes
+    times = json.loads(usage.output)
+    result.fastest_ms[engine] = min(times["min_ms"], result.fastest_ms.get(engine, np.inf))
+    return times["median_ms"], usage.peak_bytes

@@ -82,7 +82,8 @@ def main(
         times_ms.append(1e3 * (time.perf_counter() - start))
     named: dict[str, Any] = {f"output_{i}": result for i, result in enumerate(results)}
     np.savez(outputs, **named)
-    json.dump({"median_ms": statistics.median(times_ms[WARM_UP_CALLS:])}, sys.stdout)
+    timed = times_ms[WARM_UP_CALLS:]
+    json.dump({"median_ms": statistics.median(timed), "min_ms": min(timed)}, sys.stdout)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,15 @@ PARTS = ("budget", "spaces", "layouts", "tvm")
 SHORT_SECONDS, LONG_SECONDS, UNDER_A_MINUTE = 180, 1800, 55
 
 
+TIMES = ("median, ms", "against the last", "fastest, ms", "against the last")
+
+
+def beside(result: contest.Result, engine: str, other: str) -> list[str]:
+    """The cells under TIMES."""
+    median, fastest = (f"{ratio - 1:+.1%}" for ratio in runs.time_over(result, engine, other))
+    return [f"{result.ms(engine):.2f}", median, f"{result.fastest_ms[engine]:.2f}", fastest]
+
+
 def budget(options: argparse.Namespace, scratch: Path) -> dict[str, float]:
     model, flags = models.onnx_file("resnet50"), ["--threads", options.threads, "--time-budget"]
     made = {
@@ -40,17 +49,15 @@ def budget(options: argparse.Namespace, scratch: Path) -> dict[str, float]:
 
     logs: dict[str, Path | None] = {"untuned": None} | {name: run.log for name, run in made.items()}
     result = runs.race("resnet50", logs, options.threads, options.rounds, scratch)
-    ratios = {name: runs.time_over(result, name, "30 minutes") for name in logs}
     rows = []
-    for name, ratio in ratios.items():
+    for name in logs:
         counts = ["", "", ""]
         if run := made.get(name):
             counts = [f"{run.trials:,}", f"{run.trials / run.seconds:.1f}", str(run.failed)]
-        rows.append([name, *counts, f"{result.ms(name):.2f}", f"{ratio - 1:+.1%}"])
-    header = ["ResNet-50", "trials", "a second", "failed", "ms", "against 30 minutes"]
+        rows.append([name, *counts, *beside(result, name, "30 minutes")])
+    header = ["ResNet-50", "trials", "a second", "failed", *TIMES]
     print(f"\n{table(header, rows)}", flush=True)
-    del ratios["30 minutes"]
-    return ratios
+    return {name: runs.time_over(result, name, "30 minutes")[1] for name in list(logs)[:-1]}
 
 
 def explore(options: argparse.Namespace) -> list[spaces.Space]:
@@ -82,11 +89,15 @@ def layouts(options: argparse.Namespace, scratch: Path) -> None:
             crowned = verdict | {"layouts": chosen, "contender": ""}
             logs[method] = runs.write(scratch / f"{method}.json", [*common, crowned])
         result = runs.race(name, logs, options.threads, options.rounds, scratch)
-        times = [f"{result.ms(one):.2f}" for one in ("default", "each_alone", "together")]
-        gains = [runs.time_over(result, one, "together") for one in ("default", "each_alone")]
-        rows.append([f"seed {seed}", *times, *(f"{gain:.3f}x" for gain in gains)])
-    header = ["Inception v3", "default layouts, ms", "each kernel's own, ms", "graph tuner, ms"]
-    print(f"\n{table([*header, 'gain on default', 'gain on own'], rows)}", flush=True)
+        titles = {
+            "default": "default",
+            "each_alone": "each kernel's own",
+            "together": "graph tuner",
+        }
+        rows += [
+            [f"{titles[one]}, seed {seed}", *beside(result, one, "together")] for one in titles
+        ]
+    print(f"\n{table(['Inception v3, layouts', *TIMES], rows)}", flush=True)
 
 
 def tvm(options: argparse.Namespace, scratch: Path) -> None:
@@ -121,7 +132,7 @@ def main() -> None:
     add("--threads", type=int, default=2, metavar="N", help="default: 2")
     add("--seeds", type=int, default=3, metavar="N", help="default: 3")
     add("--layout-seeds", type=int, default=2, metavar="N", help="default: 2")
-    add("--rounds", type=int, default=15, metavar="N", help="of each race (default: 15)")
+    add("--rounds", type=int, default=25, metavar="N", help="of each race (default: 25)")
     options = parser.parse_args()
 
     runs.FOLDER.mkdir(parents=True, exist_ok=True)

@@ -20,7 +20,9 @@ def draw(path: Path, budgets: dict[str, float], explored: list[spaces.Space]) ->
     bars = axes[0].barh(list(budgets), [100 * (ratio - 1) for ratio in budgets.values()])
     axes[0].bar_label(bars, fmt="%+.1f")
     axes[0].axvline(100 * (spaces.NEAR - 1), color="black", linestyle=":")
-    axes[0].set(title="ResNet-50", xlabel="% slower than after 30 minutes", xmargin=0.2)
+    axes[0].set(
+        title="ResNet-50", xlabel="fastest call, % slower than after 30 minutes", xmargin=0.2
+    )
     axes[0].invert_yaxis()
 
     for axis, space in zip(axes[1:], explored, strict=True):

@@ -58,14 +58,15 @@ def race(
     for label, log in logs.items():
         records = ["--tuning-records", log] if log else []
         contest.compile_model(model, scratch / f"{label}.so", "--threads", threads, *records)
-    settings = contest.Settings([], rounds, 0.4, None, reuse_records=False)
+    settings = contest.Settings([], rounds, 0.3, None, reuse_records=False)
     contest.race([*logs, *peers], model, models.inputs(name, {}), result, settings, scratch)
     if result.faults:
         raise SystemExit(f"error: wrong outputs on {name}: {result.faults}")
     return result
 
 
-def time_over(result: contest.Result, engine: str, other: str) -> float:
-    """The median of the ratios within a round, which the machine's drift touches least."""
+def time_over(result: contest.Result, engine: str, other: str) -> tuple[float, float]:
+    """By the median of the ratios within a round, and by the fastest calls of all."""
     pairs = zip(result.rounds_ms[engine], result.rounds_ms[other], strict=True)
-    return statistics.median(ours / theirs for ours, theirs in pairs)
+    median = statistics.median(ours / theirs for ours, theirs in pairs)
+    return median, result.fastest_ms[engine] / result.fastest_ms[other]

@@ -16,7 +16,7 @@ constexpr int64_t patience_before_survey = 48;
 constexpr int64_t trials_of_a_newcomer = 3;
 
 constexpr double seconds_a_task = 1;  // For its heat, and for its new forms' first rounds.
-constexpr double calls_in_a_heat = 100;
+constexpr double calls_in_a_heat = 200;
 constexpr int64_t fewest_trials_a_task = 24;
 constexpr double most_share_of_time = 0.45;
 

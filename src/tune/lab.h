@@ -1,6 +1,7 @@
 // What all the measurements of one run share.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -12,10 +13,11 @@ namespace burnish {
 
 struct Lab {
   // Times one kernel, with the caches as the rest of the model would leave them.
-  protocol::Sample sample(const Job& job) {
-    const protocol::Sample taken =
-        device.sample(job, {measuring.number, measuring.min_repeat_ms, model_weights_bytes},
-                      measuring.timeout_seconds);
+  protocol::Sample sample(const Job& job, int64_t fewest_calls = 1) {
+    const protocol::Sample taken = device.sample(
+        job,
+        {std::max(measuring.number, fewest_calls), measuring.min_repeat_ms, model_weights_bytes},
+        measuring.timeout_seconds);
     ++samples;
     if (taken.is_disturbed) ++disturbed_samples;
     return taken;

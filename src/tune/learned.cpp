@@ -28,7 +28,7 @@ namespace {
 // A score is the log of the odds of being faster. An estimate that is 10% better is worth about 1.
 constexpr double trust_in_estimate = 10;
 
-constexpr Training shared_training{.trees = 40, .depth = 5, .rate = 0.2};
+constexpr Training shared_training{.trees = 40, .depth = 5, .rate = 0.4};
 constexpr Training own_training{.trees = 20, .depth = 3, .rate = 0.3};
 constexpr size_t most_examples_of_a_source = 96;
 

@@ -1,8 +1,9 @@
 #include "tune/survey.h"
 
 #include <algorithm>
+#include <cmath>
 
-#include "runtime/timer.h"
+#include "support/parallel.h"
 #include "tune/neighbours.h"
 #include "tune/replay.h"
 
@@ -10,7 +11,11 @@ namespace burnish {
 namespace {
 
 constexpr size_t options = arrangements.size();
-constexpr int laps = 7;
+constexpr size_t fewest_laps = 3, most_laps = 9;
+constexpr double beyond_doubt = 0.6;
+
+// The first call of a sample finds another form's data in the caches.
+constexpr int64_t fewest_calls = 3;
 
 // The best of several noisy times is partly luck, so leaving the default must gain this much.
 constexpr double price_of_change = 1.005;
@@ -62,35 +67,48 @@ std::map<std::string, Forms> find_forms(const Model& model) {
   return all;
 }
 
-// Times the forms in turns, so that the machine's drift favours none. Their values are not checked
-// here: a form that is chosen becomes a task.
-Heat run_heat(const std::string& base, const Forms& forms, const Schedule& best, Lab& lab) {
-  std::vector<Order> orders;
-  for (const auto& [key, planned] : forms.kernels) {
-    const std::vector<Candidate> space = list_schedules(planned.kernel, lab.target);
-    orders.push_back(order_of(planned, space[closest(space, best).value_or(0)].schedule));
+// A form's time over the base's, from samples that alternate with the base's. Layouts differ by
+// less than a machine drifts, so a gain counts only as far as three laps of four show it.
+double time_over_base(const Job& form, const Job& base, std::vector<double>& base_ms, Lab& lab) {
+  std::vector<double> ratios;
+  base_ms.push_back(lab.sample(base, fewest_calls).ms);
+  while (ratios.size() < most_laps) {
+    const double before = base_ms.back(), ms = lab.sample(form, fewest_calls).ms;
+    base_ms.push_back(lab.sample(base, fewest_calls).ms);
+    ratios.push_back(ms / std::sqrt(before * base_ms.back()));
+    std::ranges::sort(ratios);
+    const double median = ratios[ratios.size() / 2];
+    if (ratios.size() >= fewest_laps && (median >= 1 || ratios.back() < beyond_doubt))
+      return median;
   }
-  std::vector<Built> built = lab.build(orders);
-  std::vector<std::vector<double>> times(built.size());
-  for (int lap = 0; lap < laps; ++lap) {
-    for (size_t turn = 0; turn < built.size(); ++turn) {
-      const size_t i = lap % 2 == 0 ? turn : built.size() - 1 - turn;
-      try {
-        lab.sample(job_of(built[i]));  // Another form's data was in the caches.
-        times[i].push_back(lab.sample(job_of(built[i])).ms);
-      } catch (const Failure& failure) {
-        built[i] = failure;
-        times[i].clear();
-      }
+  return std::min(ratios[3 * most_laps / 4], 1.0);
+}
+
+// The values of the forms are not checked here: one that is chosen becomes a task.
+Heat run_heat(const std::string& base, const Forms& forms, const Schedule& best, Lab& lab) {
+  std::vector<std::string> keys;
+  for (const auto& [key, planned] : forms.kernels) keys.push_back(key);
+  std::vector<Order> orders(keys.size());
+  for_each_in_parallel(std::ssize(keys), [&](int64_t i) {
+    const PlannedKernel& planned = forms.kernels.at(keys[i]);
+    const std::vector<Candidate> space = list_schedules(planned.kernel, lab.target);
+    orders[i] = order_of(planned, space[closest(space, best).value_or(0)].schedule);
+  });
+  const std::vector<Built> built = lab.build(orders);
+  const Built& yardstick = built.at(std::ranges::find(keys, base) - keys.begin());
+
+  Heat heat{base, to_string(lab.target), hardware_key(lab.target), {{base, 1}}};
+  std::vector<double> base_ms;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    try {
+      if (keys[i] != base)
+        heat.ms[keys[i]] = time_over_base(job_of(built[i]), job_of(yardstick), base_ms, lab);
+    } catch (const Failure&) {
+      continue;  // With no time, it is never chosen.
     }
   }
-
-  Heat heat{base, to_string(lab.target), hardware_key(lab.target)};
-  auto form = forms.kernels.begin();
-  for (const std::vector<double>& ms : times) {
-    if (!ms.empty()) heat.ms.emplace(form->first, summarize(ms).median_ms);
-    ++form;
-  }
+  if (base_ms.empty()) heat.ms.clear();
+  for (auto& [key, ms] : heat.ms) ms *= std::ranges::min(base_ms);
   return heat;
 }
 

@@ -141,7 +141,7 @@ TEST(Builder, AFatalErrorInLlvmCostsOnlyItsTrial) {
                                reference_schedule());
   Target target = Target::parse("llvm -mtriple=x86_64-linux-gnu");
   EXPECT_NO_THROW(job_of(make_builder(target, 1, 0)({&order, 1})[0]));
-  target.arch = Arch::aarch64;  // Its baseline CPU has no 64-bit mode in this triple.
+  target.features.emplace_back("sse2,-64bit");  // No target string can say this.
   const Built built = make_builder(target, 1, 0)({&order, 1})[0];
   EXPECT_THAT(to_string(std::get<Failure>(built)), HasSubstr("build: LLVM gave up"));
 }

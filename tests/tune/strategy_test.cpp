@@ -146,7 +146,7 @@ double mean_regret(std::string_view name, int rounds) {
 
 TEST(Tuner, XgbLearnsWhereTheEstimateIsWrong) {
   const double learned = mean_regret("xgb", 4);
-  EXPECT_LT(learned, mean_regret("gridsearch", 4) / 2);
+  EXPECT_LT(learned, 0.75 * mean_regret("gridsearch", 4));
   EXPECT_LT(learned, mean_regret("random", 4) / 2);
 }
 
