@@ -21,6 +21,7 @@ from bench.tuning import plot, runs, spaces
 from bench.usage import measure
 
 PARTS = ("budget", "spaces", "layouts", "tvm")
+THREADS = 2
 SHORT_SECONDS, LONG_SECONDS, UNDER_A_MINUTE = 180, 1800, 55
 
 
@@ -34,7 +35,7 @@ def beside(result: contest.Result, engine: str, other: str) -> list[str]:
 
 
 def budget(options: argparse.Namespace, scratch: Path) -> dict[str, float]:
-    model, flags = models.onnx_file("resnet50"), ["--threads", options.threads, "--time-budget"]
+    model, flags = models.onnx_file("resnet50"), ["--threads", THREADS, "--time-budget"]
     made = {
         f"3 minutes, seed {seed}": runs.tune(
             f"resnet50-short-{seed}", model, *flags, SHORT_SECONDS, "--seed", seed
@@ -48,7 +49,7 @@ def budget(options: argparse.Namespace, scratch: Path) -> dict[str, float]:
     made["30 minutes"] = runs.Run(long.log, first.seconds + long.seconds, long.trials, long.failed)
 
     logs: dict[str, Path | None] = {"untuned": None} | {name: run.log for name, run in made.items()}
-    result = runs.race("resnet50", logs, options.threads, options.rounds, scratch)
+    result = runs.race("resnet50", logs, THREADS, options.rounds, scratch)
     rows = []
     for name in logs:
         counts = ["", "", ""]
@@ -80,7 +81,7 @@ def layouts(options: argparse.Namespace, scratch: Path) -> None:
     """Every choice gets the schedules that were found in the default layouts, and no others."""
     name, rows = "inception_v3", []
     for seed in range(options.layout_seeds):
-        flags = ["--threads", options.threads, "--early-stopping", 8, "--seed", seed]
+        flags = ["--threads", THREADS, "--early-stopping", 8, "--seed", seed]
         lines = runs.read(runs.tune(f"{name}-{seed}", models.onnx_file(name), *flags).log)
         verdict = [line for line in lines if "model" in line][-1]
         common = [line for line in lines if "model" not in line and "base" not in line]
@@ -88,14 +89,12 @@ def layouts(options: argparse.Namespace, scratch: Path) -> None:
         for method, chosen in verdict["proposals"].items():
             crowned = verdict | {"layouts": chosen, "contender": ""}
             logs[method] = runs.write(scratch / f"{method}.json", [*common, crowned])
-        result = runs.race(name, logs, options.threads, options.rounds, scratch)
-        titles = {
-            "default": "default",
-            "each_alone": "each kernel's own",
-            "together": "graph tuner",
-        }
+        result = runs.race(name, logs, THREADS, options.rounds, scratch)
+        kept = "kept" if verdict["layouts"] == verdict["proposals"]["together"] else "not kept"
+        titles = {"default": "default", "each_alone": "each kernel's own"}
+        titles["together"] = f"the graph tuner's ({kept})"
         rows += [
-            [f"{titles[one]}, seed {seed}", *beside(result, one, "together")] for one in titles
+            [f"seed {seed}: {titles[one]}", *beside(result, one, "together")] for one in titles
         ]
     print(f"\n{table(['Inception v3, layouts', *TIMES], rows)}", flush=True)
 
@@ -105,38 +104,40 @@ def tvm(options: argparse.Namespace, scratch: Path) -> None:
     library, summary = runs.FOLDER / "metaschedule.so", runs.FOLDER / "metaschedule.json"
     if not summary.exists():
         script = Path(__file__).with_name("metaschedule.py")
-        command = [sys.executable, script, model, options.threads, LONG_SECONDS, library]
+        command = [sys.executable, script, model, THREADS, LONG_SECONDS, library]
         summary.write_text(measure(command).output)
     theirs = json.loads(summary.read_text())
     shutil.copy(library, scratch / "tvm.so")
 
-    flags = ["--threads", options.threads, "--time-budget", UNDER_A_MINUTE]
-    ours = runs.tune("resnet18", model, *flags)
-    logs = {"untuned": None, "tuned": ours.log}
-    result = runs.race("resnet18", logs, options.threads, options.rounds, scratch, "tvm")
+    flags = ["--threads", THREADS, "--time-budget", UNDER_A_MINUTE]
+    ours = {
+        f"Burnish, seed {seed}": runs.tune(f"resnet18-{seed}", model, *flags, "--seed", seed)
+        for seed in range(options.seeds)
+    }
+    logs: dict[str, Path | None] = {"Burnish, untuned": None}
+    logs |= {name: run.log for name, run in ours.items()}
+    result = runs.race("resnet18", logs, THREADS, options.rounds, scratch, "tvm")
+    efforts = [(name, name, run.seconds, run.trials) for name, run in ours.items()]
+    efforts.insert(0, ("Burnish, untuned", "Burnish, untuned", 0, 0))
+    efforts.append((f"TVM {version('apache-tvm')}", "tvm", theirs["seconds"], theirs["trials"]))
     rows = [
-        [title, f"{seconds:.0f}", f"{trials:,}", f"{result.ms(engine):.2f}"]
-        for title, seconds, trials, engine in (
-            (f"TVM {version('apache-tvm')}", theirs["seconds"], theirs["trials"], "tvm"),
-            ("Burnish, untuned", 0, 0, "untuned"),
-            ("Burnish", ours.seconds, ours.trials, "tuned"),
-        )
+        [title, f"{seconds:.0f}", f"{trials:,}", *beside(result, engine, "tvm")]
+        for title, engine, seconds, trials in efforts
     ]
-    print(f"\n{table(['ResNet-18', 'tuning, s', 'trials', 'ms'], rows)}", flush=True)
+    print(f"\n{table(['ResNet-18', 'tuning, s', 'trials', *TIMES], rows)}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m bench.tuning", description=__doc__)
     add = parser.add_argument
     add("--parts", nargs="+", choices=PARTS, default=PARTS, metavar="PART")
-    add("--threads", type=int, default=2, metavar="N", help="default: 2")
     add("--seeds", type=int, default=3, metavar="N", help="default: 3")
     add("--layout-seeds", type=int, default=2, metavar="N", help="default: 2")
     add("--rounds", type=int, default=25, metavar="N", help="of each race (default: 25)")
     options = parser.parse_args()
 
     runs.FOLDER.mkdir(parents=True, exist_ok=True)
-    print(f"{machine.cpu_name()}, {options.threads} threads.")
+    print(f"{machine.cpu_name()}, {THREADS} threads.")
     with tempfile.TemporaryDirectory(dir=contest.FOLDER) as folder:
         ratios = budget(options, Path(folder)) if "budget" in options.parts else {}
         explored = explore(options) if "spaces" in options.parts else []

@@ -8,7 +8,7 @@
 #include "cli/tasks.h"
 #include "runtime/library.h"
 #include "support/text.h"
-#include "tune/log_file.h"
+#include "tune/log/log_file.h"
 
 namespace burnish::cli {
 namespace {

@@ -11,6 +11,7 @@
 #include "cli/report.h"
 #include "device/worker.h"
 #include "support/interrupt.h"
+#include "tune/emitter.h"
 
 namespace {
 
@@ -28,7 +29,9 @@ int main(int argc, char** argv) {
   using namespace burnish;
   try {
     const std::vector<std::string> words(argv + 1, argv + argc);
-    if (words == std::vector<std::string>{"worker"}) return run_worker();  // What `tune` spawns.
+    // What `tune` spawns.
+    if (words == std::vector<std::string>{"worker"}) return run_worker();
+    if (words == std::vector<std::string>{"emitter"}) return run_emitter();
     exit_on_interrupt();
     cli::execute(words);
     if (std::fflush(stdout) != 0)

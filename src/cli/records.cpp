@@ -7,8 +7,8 @@
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "support/text.h"
-#include "tune/log_file.h"
-#include "tune/page.h"
+#include "tune/log/log_file.h"
+#include "tune/log/page.h"
 
 namespace burnish::cli {
 namespace {
@@ -19,10 +19,10 @@ Log read_logs(const std::vector<std::string>& paths) {
   return all;
 }
 
-void write_log(const Log& log, const std::optional<Path>& output) {
+void write_log(const Log& log, const Log& source, const std::optional<Path>& output) {
   const std::string text = to_sorted_text(log);
   if (!output) return fmt::print("{}", text);
-  require_replaceable(*output);
+  require_replaceable(*output, source);
   write_file(*output, text);
   fmt::print("Wrote {} to {}\n", count_of(std::ranges::count(text, '\n'), "record"),
              printable(output->string()));
@@ -37,32 +37,50 @@ struct Pair {
   bool is_complete() const { return winners[0] && winners[1]; }
 };
 
+// One winner for each kernel of the default layouts. Where it has taken other forms, that is the
+// most used one, with the mean time of them all.
+std::vector<Record> winners_of(const Log& log) {
+  std::vector<RecordedTask> tasks = summarize_records(log);
+  std::ranges::stable_sort(tasks, std::greater(), &RecordedTask::uses);
+  std::map<std::string, Record> by_base;
+  for (const RecordedTask& task : tasks) {
+    if (!task.winner || task.uses == 0) continue;
+    Record form = *task.winner;
+    form.uses = task.uses;
+    if (!form.base.empty()) form.key = form.base;
+    const auto [entry, is_new] = by_base.try_emplace(form.key, form);
+    if (is_new) continue;
+    Record& all = entry->second;
+    all.uses += form.uses;
+    all.ms += (form.ms - all.ms) * static_cast<double>(form.uses) / static_cast<double>(all.uses);
+  }
+  std::vector<Record> winners;
+  winners.reserve(by_base.size());
+  for (const auto& [key, winner] : by_base) winners.push_back(winner);
+  std::ranges::stable_sort(winners, {}, &Record::sizes);
+  return winners;
+}
+
 // The same key if there is one, or else the same kernel on other hardware.
 std::vector<Pair> pair_up(const Log& first, const Log& second) {
-  std::vector<RecordedTask> left = summarize_records(first), right = summarize_records(second);
-  for (std::vector<RecordedTask>* tasks : {&left, &right}) {
-    std::erase_if(*tasks, [](const RecordedTask& task) { return !task.winner; });
-    std::ranges::sort(*tasks, {}, [](const RecordedTask& task) {
-      return std::tie(task.winner->task, task.winner->sizes, task.winner->key);
-    });
-  }
+  std::vector<Record> right = winners_of(second);
   std::vector<Pair> pairs;
-  for (const RecordedTask& task : left)
-    pairs.push_back({task.any().task, task.uses, {task.winner}});
+  for (const Record& winner : winners_of(first))
+    pairs.push_back({winner.task, winner.uses, {winner}});
   for (const bool by_key : {true, false}) {
     for (Pair& pair : pairs) {
-      const auto match = std::ranges::find_if(right, [&](const RecordedTask& task) {
-        const Record &a = *pair.winners[0], &b = *task.winner;
+      const auto match = std::ranges::find_if(right, [&](const Record& b) {
+        const Record& a = *pair.winners[0];
         return by_key ? a.key == b.key : a.hardware != b.hardware && a.task == b.task;
       });
       if (pair.is_complete() || match == right.end()) continue;
-      pair.winners[1] = match->winner;
+      pair.winners[1] = *match;
       pair.uses = std::max(pair.uses, match->uses);
       right.erase(match);
     }
   }
-  for (const RecordedTask& task : right)
-    pairs.push_back({task.any().task, task.uses, {std::nullopt, task.winner}});
+  for (const Record& winner : right)
+    pairs.push_back({winner.task, winner.uses, {std::nullopt, winner}});
   std::ranges::stable_sort(pairs, {}, &Pair::name);
   return pairs;
 }
@@ -70,11 +88,13 @@ std::vector<Pair> pair_up(const Log& first, const Log& second) {
 }  // namespace
 
 void best_command(const LogOptions& options) {
-  write_log(best_of(read_logs(options.logs)), options.output);
+  const Log log = read_logs(options.logs);
+  write_log(best_of(log), log, options.output);
 }
 
 void merge_command(const LogOptions& options) {
-  write_log(read_logs(options.logs), options.output);
+  const Log log = read_logs(options.logs);
+  write_log(log, log, options.output);
 }
 
 void compare_command(const LogOptions& options, Format format) {

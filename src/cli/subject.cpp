@@ -4,7 +4,7 @@
 
 #include "support/dynamic_library.h"
 #include "support/text.h"
-#include "tune/log_file.h"
+#include "tune/log/log_file.h"
 
 namespace burnish::cli {
 namespace {

@@ -44,12 +44,23 @@ void build_library(std::span<const Assembly> modules, const Target& target,
     }
     llvm::emit_program(module, assembly.program, weights, &assembly == &modules.front());
   }
-  module.optimize();
-  if (options.llvm_ir) *options.llvm_ir = module.text();
-  if (options.assembly) *options.assembly = module.assembly();
   const Path object = folder.path() / "library.o";
-  module.write_object(object);
+  if (options.emit) {
+    write_file(object, options.emit(module.bitcode()));
+  } else {
+    module.optimize();
+    if (options.llvm_ir) *options.llvm_ir = module.text();
+    if (options.assembly) *options.assembly = module.assembly();
+    write_file(object, module.object());
+  }
   link_shared_library({object}, output);
+}
+
+std::string emit_object(const Target& target, std::string_view bitcode) {
+  llvm::Module module(target);
+  module.load(bitcode);
+  module.optimize();
+  return module.object();
 }
 
 std::string llvm_version() {

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "codegen/assemble.h"
 #include "codegen/link.h"
@@ -24,11 +26,17 @@ struct LibraryOptions {
   // If set, these receive the optimised LLVM IR and the assembly code.
   std::string* llvm_ir = nullptr;
   std::string* assembly = nullptr;
+  // If set, it stands in for emit_object(). The weights must be left out then, and nothing is
+  // dumped.
+  std::function<std::string(std::string_view bitcode)> emit;
 };
 
 // Writes a library with one module for each program. Several threads may call this at once.
 void build_library(std::span<const Assembly> modules, const Target& target,
                    const std::filesystem::path& output, const LibraryOptions& options = {});
+
+// Optimises LLVM's bitcode, and gives the bytes of an object file.
+std::string emit_object(const Target& target, std::string_view bitcode);
 
 std::string llvm_version();
 

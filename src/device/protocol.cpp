@@ -49,11 +49,6 @@ Reply to_reply(const Json& json) {
   return reply;
 }
 
-void require_done(Channel::Result result) {
-  if (result == Channel::Result::closed) throw Broken(Broken::Reason::closed);
-  if (result == Channel::Result::timed_out) throw Broken(Broken::Reason::timed_out);
-}
-
 void append_length(std::string& text, size_t length) {
   ensure(length <= longest_part_bytes, "a message is within the limit");
   for (size_t i = 0; i < sizeof(Length); ++i) text += static_cast<char>(length >> 8 * i);
@@ -94,6 +89,11 @@ Message receive_message(Channel& channel, Payload& payload, Deadline deadline,
 }
 
 }  // namespace
+
+void require_done(Channel::Result result) {
+  if (result == Channel::Result::closed) throw Broken(Broken::Reason::closed);
+  if (result == Channel::Result::timed_out) throw Broken(Broken::Reason::timed_out);
+}
 
 void send(Channel& channel, const Request& request, std::span<const std::byte> payload,
           Deadline deadline) {

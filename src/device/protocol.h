@@ -120,6 +120,7 @@ struct Broken : std::exception {
 using Payload = std::vector<std::byte>;
 
 // These throw Broken.
+void require_done(Channel::Result result);
 void send(Channel& channel, const Request& request, std::span<const std::byte> payload,
           Deadline deadline);
 void send(Channel& channel, const Reply& reply, std::span<const std::byte> payload);

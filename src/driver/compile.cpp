@@ -12,7 +12,7 @@
 #include "support/console.h"
 #include "support/file.h"
 #include "support/text.h"
-#include "tune/log_file.h"
+#include "tune/log/log_file.h"
 #include "tune/replay.h"
 
 namespace burnish {

@@ -8,10 +8,10 @@
 #include "support/console.h"
 #include "support/cpu.h"
 #include "support/text.h"
-#include "tune/graph_tuner.h"
+#include "tune/graph/graph_tuner.h"
+#include "tune/graph/whole_model.h"
 #include "tune/replay.h"
 #include "tune/roofline.h"
-#include "tune/whole_model.h"
 
 namespace burnish {
 namespace {
@@ -95,7 +95,8 @@ TuneReport tune(const TuneOptions& options) {
   if (tasks.empty()) return {};
   const int parallel = options.parallel.value_or(usable_cores());
   Lab lab{.target = target,
-          .build = make_builder(target, parallel, options.seed),
+          .build = make_builder(
+              {target, {own_executable().string(), "emitter"}, parallel, options.seed}),
           .device = device,
           .journal = journal,
           .measuring = options.measuring,

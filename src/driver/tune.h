@@ -8,8 +8,8 @@
 
 #include "frontend/load.h"
 #include "support/file.h"
-#include "tune/report.h"
 #include "tune/settings.h"
+#include "tune/summary.h"
 #include "tune/task.h"
 
 namespace burnish {

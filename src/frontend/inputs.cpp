@@ -223,7 +223,11 @@ std::set<std::string> find_optional_dimensions(const Graph& graph) {
   return names;
 }
 
-void mention_guessed_batch(const Graph& graph, const TypicalSizes& typical) {
+void mention_typical_sizes(const Graph& graph, const TypicalSizes& typical) {
+  for (const auto& [name, sizes] : typical)
+    if (sizes.size() > 1)
+      notice(fmt::format("schedules are chosen for {}={}, the largest that --typical names", name,
+                         std::ranges::max(sizes)));
   for (const Port& input : graph.inputs()) {
     const TensorType& type = graph.type(input.value);
     const std::optional<Var> batch = type.rank() > 1 ? type.dim(0).as_var() : std::nullopt;

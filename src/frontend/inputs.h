@@ -30,7 +30,7 @@ Values add_inputs(Graph& graph, const std::vector<DeclaredInput>& declared,
 // does. At 0 they leave no computed tensor empty.
 std::set<std::string> find_optional_dimensions(const Graph& graph);
 
-// Tells the user of a dynamic batch whose size they left us to guess.
-void mention_guessed_batch(const Graph& graph, const TypicalSizes& typical);
+// Tells the user of a batch whose size they left us to guess, and of sizes that we leave out.
+void mention_typical_sizes(const Graph& graph, const TypicalSizes& typical);
 
 }  // namespace burnish

@@ -86,7 +86,7 @@ std::vector<ModelSummary::Port> describe(const Graph& graph, const std::vector<P
 
 Graph load_model(const ModelSource& source) {
   Graph graph = build_or_convert(source);
-  mention_guessed_batch(graph, source.typical_sizes);
+  mention_typical_sizes(graph, source.typical_sizes);
   return graph;
 }
 

@@ -11,25 +11,12 @@
 #include <algorithm>
 
 #include "ir/lanes.h"
+#include "schedule/long_chain.h"
 #include "schedule/nest.h"
 #include "support/error.h"
 
 namespace burnish {
 namespace {
-
-constexpr int64_t most_vectors_in_step = 4;
-
-// The first transcendental function of one argument, if it may be computed ahead of the rest.
-std::optional<Expr> find_long_chain(const Exprs& values) {
-  std::optional<Expr> found;
-  bool is_conditional = false;
-  for_each_node(values, [&](const Expr& x) {
-    const auto* apply = x.as<Apply>();
-    is_conditional = is_conditional || x.as<Lookup>() || (apply && apply->fn == Fn::guard);
-    if (!found && apply && is_transcendental(apply->fn) && arity(apply->fn) == 1) found = x;
-  });
-  return is_conditional ? std::nullopt : found;
-}
 
 // Room for every iteration of `loops`.
 Shape tile_shape(const std::vector<Var>& loops) {
@@ -166,9 +153,7 @@ class Lowering {
                                 write_in_steps(writes_given(read(saved, tile)), Span::rolled)}));
   }
 
-  // A function such as exp is a long chain of steps, each waiting for the last, and a core cannot
-  // look far enough ahead to overlap many. So it gets a loop of its own over the tile, in which
-  // several vectors take each step together.
+  // Gives each long chain a loop of its own over the tile, several vectors wide.
   Stmt write_in_steps(const Writes& writes, Span span) const {
     const std::optional<Expr> chain = find_long_chain(values_of(writes));
     const Shape shape = tile_shape(tile_loops());
@@ -186,11 +171,18 @@ class Lowering {
     Rewriter look_up([&](const Expr& x) {
       return x.same_as(*chain) ? std::optional(load(values, in_tile)) : std::nullopt;
     });
-    const Stmt together = make_store({{values, in_step, call(apply.fn, {load(values, in_step)})}});
+    const auto set_all = [&](const Expr& value) {
+      return make_for(step, LoopKind::serial,
+                      make_for(lane, LoopKind::vector, make_store({{values, in_step, value}})));
+    };
+    // The places that a short tile leaves over must still hold numbers.
+    Index points = 1;
+    for (const Loop& loop : std::span(loops_).subspan(tile_)) points = points * loop.extent;
     return make_allocate(
         values, Storage::stack,
-        make_block({over_tile(store({{values, in_tile, apply.arguments[0]}})),
-                    make_for(step, LoopKind::serial, make_for(lane, LoopKind::vector, together)),
+        make_block({points == size[0] ? Stmt() : set_all(constant(chain->dtype(), 0.0)),
+                    over_tile(store({{values, in_tile, apply.arguments[0]}})),
+                    set_all(call(apply.fn, {load(values, in_step)})),
                     write_in_steps(rewrite(writes, look_up), Span::exact)}));
   }
 

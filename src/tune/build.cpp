@@ -12,6 +12,7 @@
 #include "support/hash.h"
 #include "support/parallel.h"
 #include "support/random.h"
+#include "tune/emitter.h"
 
 namespace burnish {
 namespace {
@@ -100,18 +101,17 @@ std::optional<Failure> attempt(const Step& step) {
 
 class Workshop {
  public:
-  Workshop(Target target, int parallel, uint64_t seed)
-      : target_(std::move(target)), parallel_(parallel), seed_(seed) {}
+  explicit Workshop(BuildOptions options) : options_(std::move(options)) {}
 
   // Linking costs as much as compiling a kernel, so each thread makes one library of its share.
   std::vector<Built> operator()(std::span<const Order> orders) const {
-    const int64_t count = std::ssize(orders), shares = std::min<int64_t>(parallel_, count);
+    const int64_t count = std::ssize(orders), shares = std::min<int64_t>(options_.parallel, count);
     std::vector<Built> built(count);
     const auto build_share = [&](int64_t share) {
       const int64_t first = count * share / shares, size = count * (share + 1) / shares - first;
       build_together(orders.subspan(first, size), std::span(built).subspan(first, size));
     };
-    for_each_in_parallel(shares, build_share, parallel_);
+    for_each_in_parallel(shares, build_share, options_.parallel);
     return built;
   }
 
@@ -131,18 +131,26 @@ class Workshop {
     std::vector<Assembly> modules;
     for (const auto& [plan, schedules] : orders)
       modules.push_back(
-          assemble(fmt::format("trial_{}", modules.size()), plan, schedules, target_));
+          assemble(fmt::format("trial_{}", modules.size()), plan, schedules, options_.target));
     const TempDir folder;
     const Path file = folder.path() / "trials.so";
-    build_library(modules, target_, file, {.embeds_weights = false});
+    size_t kernels = 0;
+    for (const Assembly& module : modules) kernels += module.program.functions.size();
+    const auto emit = [&](std::string_view bitcode) {
+      return emit_apart(options_.emitter, options_.target, bitcode,
+                        options_.timeout_seconds * static_cast<double>(kernels));
+    };
+    build_library(modules, options_.target, file, {.embeds_weights = false, .emit = emit});
     const Blob library = Blob::of(MappedFile(file).bytes());
 
     std::vector<Job> jobs;
     for (const Assembly& module : modules) {
       std::vector<Blob> inputs;
       for (const Buffer& port : module.program.host.inputs)
-        inputs.push_back(random_input(port.dtype(), port.span().typical(), seed_ + inputs.size()));
-      jobs.push_back({library, module.program.name, weights_of(module), inputs, target_.threads});
+        inputs.push_back(
+            random_input(port.dtype(), port.span().typical(), options_.seed + inputs.size()));
+      jobs.push_back(
+          {library, module.program.name, weights_of(module), inputs, options_.target.threads});
     }
     return jobs;
   }
@@ -161,9 +169,7 @@ class Workshop {
     return blob;
   }
 
-  Target target_;
-  int parallel_;
-  uint64_t seed_;
+  BuildOptions options_;
   std::shared_ptr<WeightCache> cache_ = std::make_shared<WeightCache>();
 };
 
@@ -192,8 +198,6 @@ const Job& job_of(const Built& built) {
   return std::get<Job>(built);
 }
 
-Builder make_builder(const Target& target, int parallel, uint64_t seed) {
-  return Workshop(target, parallel, seed);
-}
+Builder make_builder(BuildOptions options) { return Workshop(std::move(options)); }
 
 }  // namespace burnish

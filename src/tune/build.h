@@ -26,11 +26,18 @@ using Built = std::variant<Job, Failure>;
 // Throws the failure, if that is what it is.
 const Job& job_of(const Built& built);
 
-// Gives one for each order. Inputs of one position, type and size hold the same values. The plans'
-// constants must outlive the builder.
+// Gives one for each order. Inputs of one position, type and size hold the same values. Constants
+// are known by their addresses, so none may be made once another has been freed.
 using Builder = std::function<std::vector<Built>(std::span<const Order>)>;
 
-// It builds on `parallel` threads, all of which have ended when it returns.
-Builder make_builder(const Target& target, int parallel, uint64_t seed);
+struct BuildOptions {
+  Target target;
+  std::vector<std::string> emitter;  // The command that runs run_emitter().
+  int parallel = 1;                  // Threads, all of which have ended when a builder returns.
+  uint64_t seed = 0;
+  double timeout_seconds = 30;  // For LLVM, on each kernel.
+};
+
+Builder make_builder(BuildOptions options);
 
 }  // namespace burnish

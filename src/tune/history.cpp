@@ -33,8 +33,11 @@ void History::add(const Record& record) {
 void History::note(const Record& record) {
   const int candidate = task_->find(record.schedule).value();
   const auto trial = std::ranges::find(trials_, candidate, &Trial::candidate);
+  const std::optional<double> beside = record.failure ? std::nullopt : record.untuned_ms();
+  if (!yardstick_ms_) yardstick_ms_ = beside;
+  const double ms = beside ? record.ms * (*yardstick_ms_ / *beside) : record.ms;
   if (trial == trials_.end())
-    trials_.push_back({candidate, record.round, record.ms, record.failure});
+    trials_.push_back({candidate, record.round, ms, record.failure});
   else if (record.failure)
     trial->failure = record.failure;
 }

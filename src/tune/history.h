@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "tune/records.h"
+#include "tune/log/records.h"
 #include "tune/task.h"
 
 namespace burnish {
@@ -14,7 +14,7 @@ namespace burnish {
 struct Trial {
   int candidate;  // A position in the task's space.
   int64_t round;
-  double ms;
+  double ms;                       // At one speed of the machine for all of a task's trials.
   std::optional<Failure> failure;  // In its trial, or later in a race.
 };
 
@@ -52,6 +52,7 @@ class History {
   std::vector<Record> records_;
   std::vector<Trial> trials_;
   std::optional<Record> winner_;
+  std::optional<double> yardstick_ms_;  // The default's time in the first record that has it.
   int64_t last_round_ = 0;
 };
 

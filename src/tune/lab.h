@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "tune/build.h"
-#include "tune/log_file.h"
+#include "tune/log/log_file.h"
 #include "tune/settings.h"
 
 namespace burnish {

@@ -7,7 +7,7 @@
 
 #include "passes/arrange.h"
 #include "passes/pipeline.h"
-#include "tune/records.h"
+#include "tune/log/records.h"
 #include "tune/task.h"
 
 namespace burnish {

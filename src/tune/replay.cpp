@@ -12,21 +12,6 @@
 
 namespace burnish {
 
-namespace {
-
-std::optional<int> find_loan(const Task& task, std::span<const Record> own,
-                             std::span<const Record> winners) {
-  const std::optional<int> loan = task.is_tunable() ? borrow(task, winners) : std::nullopt;
-  if (!loan) return std::nullopt;
-  const Schedule& schedule = task.space[*loan].schedule;
-  const auto is_its_failure = [&](const Record& record) {
-    return record.failure && record.schedule == schedule;
-  };
-  return std::ranges::any_of(own, is_its_failure) ? std::nullopt : loan;
-}
-
-}  // namespace
-
 void report_unusable(std::span<const Record> records, std::span<const Task> tasks,
                      const Target& target) {
   const std::string hardware = hardware_key(target);
@@ -87,7 +72,9 @@ Replay replay(const Model& model, const std::optional<Layouts>& layouts, const L
   for (const Task& task : result.tasks) {
     const std::vector<Record> own = records_of(task, decisive);
     const Record* winner = find_winner(own);
-    const std::optional<int> loan = winner == nullptr ? find_loan(task, own, best) : std::nullopt;
+    // A kernel whose own schedules have failed is no place for an unchecked one.
+    const std::optional<int> loan =
+        own.empty() && task.is_tunable() ? borrow(task, best) : std::nullopt;
     for (const int use : task.uses)
       result.order.schedules[use] =
           winner != nullptr ? winner->schedule : task.space.at(loan.value_or(0)).schedule;

@@ -52,8 +52,7 @@ std::optional<Roofline> measure_roofline(const Lab& lab) {
        {make_probe(target, multiplying_steps, false), make_probe(target, streaming_steps, true)})
     orders.push_back(order_of(probe, list_schedules(probe.kernel, target).at(0).schedule));
 
-  // A builder of their own, as these constants do not last.
-  const std::vector<Built> built = make_builder(target, 1, 0)(orders);
+  const std::vector<Built> built = lab.build(orders);
   const auto billions_a_second = [&](const Built& probe, int64_t count, int64_t evicting_bytes) {
     double best = 0;
     for (int i = 0; i < samples; ++i) {

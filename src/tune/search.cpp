@@ -47,16 +47,13 @@ void Search::hear(const Record& record) {
 // As late as can be, when the other tasks have found the most.
 void Search::look_around() {
   std::vector<Record> hints = guide_.earlier;
+  const bool asks_neighbours = history_.trials().empty() && guide_.tuner.follows_neighbours();
   for (const Record& record : lab_.journal.log().records) {
-    const bool is_hint =
-        record.key == task_.key
-            ? !task_.find(record.schedule)
-            : record.key == task_.base || (record.is_verdict && history_.trials().empty() &&
-                                           guide_.tuner.follows_neighbours());
-    if (is_hint) hints.push_back(record);
+    const bool is_outdated = record.key == task_.key && !task_.find(record.schedule);
+    if (is_outdated || record.key == task_.base || (asks_neighbours && record.is_verdict))
+      hints.push_back(record);
   }
   seeds_ = find_seeds(task_, hints);
-
   if (const std::optional<Lesson> lesson = find_lesson(task_, guide_.earlier))
     guide_.tuner.learn(task_, lesson->source, lesson->trials);
 }
@@ -75,6 +72,7 @@ void Search::play_round(int trials, const std::function<void()>& after_trial) {
     try {
       Record record = record_of(candidate);
       record.ms = measure(candidate);
+      if (const Trial* trial = yardstick()) record.default_ms = trial->ms;
       write(record);
     } catch (const Failure& failure) {
       write_failure(candidate, failure);
@@ -108,8 +106,7 @@ std::vector<int> Search::choose(int count) {
 }
 
 void Search::build(std::vector<int> candidates, bool with_reference) {
-  if (const Trial* trial = history_.find(default_candidate); trial != nullptr && !trial->failure)
-    candidates.push_back(default_candidate);  // All others are timed beside it.
+  if (yardstick() != nullptr) candidates.push_back(default_candidate);
   std::ranges::sort(candidates);
   candidates.erase(std::ranges::unique(candidates).begin(), candidates.end());
   std::erase_if(candidates, [&](int candidate) { return built_.contains(candidate); });
@@ -137,12 +134,29 @@ void Search::run_reference(const Built& reference) {
   if (expected_ && flops > 1e8) lab_.reference_gflops = flops * 1e-9 / seconds_since(start);
 }
 
-// The default's time just now, over its time in its own trial. Empty if it has no valid trial.
-std::optional<double> Search::pace() {
-  const Trial* yardstick = history_.find(default_candidate);
-  if (yardstick == nullptr || yardstick->failure) return std::nullopt;
+// One that has passed its trial may be struck by what another left behind, or by the system. So it
+// fails only if it does so on a fresh worker too.
+protocol::Sample Search::sample(int candidate) {
+  const Job& job = job_of(built_.at(candidate));
   try {
-    return sample(default_candidate).ms / yardstick->ms;
+    return lab_.sample(job);
+  } catch (const Failure&) {
+    if (history_.find(candidate) == nullptr) throw;
+    return lab_.sample(job);
+  }
+}
+
+// The default's trial, if it is valid. All others are timed beside it.
+const Trial* Search::yardstick() const {
+  const Trial* trial = history_.find(default_candidate);
+  return trial != nullptr && !trial->failure ? trial : nullptr;
+}
+
+// The default's time just now, over its time in its own trial.
+std::optional<double> Search::pace() {
+  if (yardstick() == nullptr) return std::nullopt;
+  try {
+    return sample(default_candidate).ms / yardstick()->ms;
   } catch (const Failure& failure) {
     write_failure(default_candidate, failure);
     return std::nullopt;
@@ -194,8 +208,7 @@ Entrants Search::choose_entrants(std::span<const Trial> fresh) const {
   if (!fastest.empty())
     entrants.rivals.push_back(
         fastest[round_ % std::min(std::ssize(fastest), second_chances)].candidate);
-  if (const Trial* trial = history_.find(default_candidate); trial != nullptr && !trial->failure)
-    entrants.fallback = default_candidate;
+  if (yardstick() != nullptr) entrants.fallback = default_candidate;
   return entrants;
 }
 
@@ -284,11 +297,15 @@ std::string Search::problem() const {
 TaskReport Search::report() const {
   TaskReport report{.name = task_.name(), .uses = std::ssize(task_.uses), .seconds = seconds_};
   const auto gflops = [&](double ms) { return static_cast<double>(task_.flops) / ms * 1e-6; };
+  double latest_ms = 0;
   for (const Trial& trial : history_.trials()) {
     report.count(trial.failure);
-    if (!trial.failure) report.latest_gflops = gflops(trial.ms);
+    if (!trial.failure) latest_ms = trial.ms;
   }
   if (const auto& winner = history_.winner()) {
+    // The winner's trial and its race were at different speeds of the machine.
+    const Trial* own = history_.find(*task_.find(winner->schedule));
+    report.latest_gflops = gflops(latest_ms * winner->ms / own->ms);
     report.schedule = to_string(winner->schedule);
     report.best_gflops = gflops(winner->ms);
     report.best_ms = winner->ms;

@@ -13,9 +13,9 @@
 #include "tune/history.h"
 #include "tune/lab.h"
 #include "tune/race.h"
-#include "tune/report.h"
+#include "tune/summary.h"
 
-#include "tune/tuner.h"
+#include "tune/tuners/tuner.h"
 
 namespace burnish {
 
@@ -45,7 +45,8 @@ class Search {
   void build(std::vector<int> candidates, bool with_reference);
 
   void run_reference(const Built& reference);
-  protocol::Sample sample(int candidate) { return lab_.sample(job_of(built_.at(candidate))); }
+  protocol::Sample sample(int candidate);
+  const Trial* yardstick() const;
   std::optional<double> pace();
   double measure(int candidate);
   bool has_time_for_trial() const;

@@ -1,5 +1,6 @@
 """Runs the real command, and compares what it gives with ONNX Runtime."""
 
+import json
 import os
 import platform
 import subprocess
@@ -62,8 +63,19 @@ def compiled(model, *flags, output="model.so"):
 
 def tuned(model, *flags, trials):
     """A library, compiled with the records of a short search."""
-    burnish("tune", model, "--output", "records.json", "--trials", trials, *flags)
-    return compiled(model, "--tuning-records", "records.json", *flags)
+    search = burnish(
+        "tune", model, "--output", "records.json", "--trials", trials, "--json", *flags
+    )
+    tasks = json.loads(search.stdout)["tasks"]
+    assert [task["name"] for task in tasks if task["failed"]] == []
+    # Even if the untuned model won its race, it is the tuned one that is under test.
+    lines = [json.loads(line) for line in Path("records.json").read_text().splitlines()]
+    kept = [line | {"contender": ""} if "model" in line else line for line in lines]
+    Path("records.json").write_text("".join(json.dumps(line) + "\n" for line in kept))
+    flags = "--tuning-records", "records.json", "--json", *flags
+    summary = burnish("compile", model, "--output", "model.so", *flags)
+    assert json.loads(summary.stdout)["recorded_kernels"] > 0
+    return "model.so"
 
 
 def run(file, inputs, *flags):

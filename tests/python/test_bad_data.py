@@ -48,6 +48,46 @@ def test_writes_stay_inside():
         assert (output == 7).all(), m.labels[m.graph.output[number].name]
 
 
+def lstm(m):
+    weights = [m.uniform(1, 8, size) for size in (3, 2)]
+    m.case(
+        "LSTM", data(m, 5, COUNT, 3), *weights, None, m.given(WILD.astype(np.int32)), hidden_size=2
+    )
+
+
+def rotary(m):
+    angles = m.uniform(5, 2)
+    m.case("RotaryEmbedding", data(m, 1, 1, COUNT, 4), angles, angles, m.given(WILD[None]))
+
+
+def roi_align(m):
+    boxes = m.given(np.float32([[0, 0, 3, 3]] * COUNT))
+    m.case("RoiAlign", data(m, 2, 1, 5, 5), boxes, m.given(WILD), sampling_ratio=1)
+
+
+def unpool(m):
+    m.case("MaxUnpool", data(m, 1, 1, COUNT), m.given(WILD[None, None]), kernel_shape=[2])
+
+
+def cache(m):
+    m.case("TensorScatter", data(m, COUNT, 5, 2), data(m, COUNT, 1, 2), m.given(WILD))
+
+
+def loss(m):
+    m.case("NegativeLogLikelihoodLoss", data(m, COUNT, 5), m.given(WILD), data(m, 5))
+
+
+def reverse(m):
+    m.case("ReverseSequence", data(m, 5, COUNT), m.given(WILD))
+
+
+@pytest.mark.parametrize("build", [lstm, rotary, roi_align, unpool, cache, loss, reverse])
+def test_other_indices_and_lengths_stay_inside(build):
+    m = Model(opset=24)
+    build(m)
+    assert all(np.isfinite(output).all() for output in run(m.save(), m.feeds))
+
+
 @pytest.mark.parametrize(("wide", "narrow"), [("i4", "u1"), ("i4", "i2"), ("f4", "f2")])
 def test_a_narrowed_tail_of_one_stays_inside(wide, narrow):
     m, to = Model(), onnx.helper.np_dtype_to_tensor_dtype(np.dtype(narrow))

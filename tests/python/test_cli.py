@@ -92,7 +92,10 @@ def first_output(*args):
         return outputs["output_0"]
 
 
-@pytest.mark.parametrize("command", ["", "tune", "compile", "run", "inspect", "doctor"])
+@pytest.mark.parametrize(
+    "command",
+    ["", "tune", "compile", "run", "inspect", "records", "records best", "report", "doctor"],
+)
 def test_help_shows_an_example(command):
     assert f"Example:\n  burnish {command}" in burnish(*command.split(), "--help").stdout
 

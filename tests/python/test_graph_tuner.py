@@ -8,8 +8,17 @@ from pathlib import Path
 import pytest
 from builder import Model
 from harness import assert_match, burnish, onnx_runtime, run
-from logs import LOG, compile_with_log, library_with_log, lines, records, rewrite, trials, tune
-
+from logs import (
+    LOG,
+    compile_with_log,
+    crowned,
+    library_with_log,
+    lines,
+    records,
+    rewrite,
+    trials,
+    tune,
+)
 
 FLAGS = "--typical", "height=5", "--threads", 1
 
@@ -28,8 +37,9 @@ def branches():
     x = m.node("Add", conv(conv(x, 64, 64, 3, group=64), 64, 64), x)
     for _ in range(3):  # One kernel, with three sets of weights.
         x = conv(x, 64, 64)
-    x = m.node("Concat", conv(x, 64, 16), conv(x, 64, 21), axis=1)
-    m.output(conv(x, 37, 5, 3))
+    for first in 8, 16:
+        joined = m.node("Concat", conv(x, 64, first), conv(x, 64, 21), axis=1)
+        m.output(conv(joined, first + 21, 5, 3))
     return m
 
 
@@ -37,7 +47,7 @@ def branches():
 def tuned_once(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tuned")
     model = branches().save(folder / "model.onnx")
-    return folder, tune(model, *FLAGS, "--trials", 288, output=folder / LOG)
+    return folder, tune(model, *FLAGS, "--trials", 360, output=folder / LOG)
 
 
 @pytest.fixture
@@ -51,13 +61,12 @@ def verdict():
 
 
 def test_its_choice_is_logged_and_not_made_again(tasks):
-    assert sum(task["trials"] for task in tasks) == len(trials()) == 288
+    assert sum(task["trials"] for task in tasks) == len(trials()) == 360
     assert not any(task["failed"] for task in tasks)
     assert max(len(line["times"]) for line in lines() if "heat" in line) > 9
     assert set(verdict()["proposals"]) == {"together", "each_alone"}
-    assert verdict()["ms"] <= verdict()["default_ms"]
     before = LOG.read_text()
-    tune("model.onnx", *FLAGS, "--trials", 288)
+    tune("model.onnx", *FLAGS, "--trials", 360)
     assert LOG.read_text() == before
     branches().check("--tuning-records", LOG, "--require-records", *FLAGS, sizes=[{"height": 5}])
 
@@ -103,7 +112,12 @@ def test_a_pruned_log_compiles_to_the_same_library(tasks):
 
 def test_a_model_that_lost_its_race_is_compiled_untuned(tasks):
     burnish("compile", "model.onnx", *FLAGS, "-o", "untuned.so")
-    untuned, last = Path("untuned.so").read_bytes(), verdict()
+    untuned = Path("untuned.so").read_bytes()
+    # Tuning need not have gained anything, so give it something to race.
+    chosen = next(r for r in records() if not r.get("default") and "base" not in r)
+    rewrite([crowned(chosen)])
+    tune("model.onnx", *FLAGS, "--trials", 1)
+    last = verdict()
     rewrite([*records(), last | {"default": True}])
     assert "default schedules" in compile_with_log("model.onnx", *FLAGS).stderr
     assert Path("m.so").read_bytes() == untuned

@@ -67,6 +67,20 @@ def test_compare_pairs_kernels_even_across_machines():
     assert "(4.00x)" in burnish("records", "compare", "monday", "tuesday").stdout
 
 
+def test_compare_counts_a_kernel_once_in_whatever_layouts():
+    verdict = {"burnish_record": 1, "model": "m", "round": 1, "layouts": "w/w", "proposals": {}}
+    verdict |= {"uses": {"b": 1, "wide": 2}, "contender": "", "target": "llvm", "hardware": "h"}
+    rewrite([*MONDAY, record("wide", 1, 0.5, verdict=True, base="b"), verdict], "tuesday")
+    result = json.loads(burnish("records", "compare", "monday", "tuesday", "--json").stdout)
+    assert (result["first_ms"], result["second_ms"]) == pytest.approx((1 + 3 * 2, 1 + 2 + 2 * 0.5))
+
+
+def test_another_logs_trials_are_not_replaced():
+    assert "its trials" in burnish("records", "merge", "tuesday", "-o", "monday", status=1).stderr
+    assert lines("monday") == MONDAY
+    burnish("records", "best", "monday", "-o", "tuesday")
+
+
 @pytest.mark.parametrize("other", ["a model", json.dumps(record("z", 0, 1, burnish_record=2))])
 def test_nothing_unreadable_is_replaced(other):
     LOG.write_text(Path("monday").read_text() + other)

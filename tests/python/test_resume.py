@@ -6,14 +6,18 @@ import pty
 import random
 import re
 import resource
+import select
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 import pytest
 from harness import BURNISH, burnish
 from logs import CONV, LOG, compile_with_log, records, trials, tune
+
+PATIENCE_SECONDS = 300
 
 
 def command(*flags):
@@ -27,8 +31,9 @@ def own_temporary_folder(tmp_path, monkeypatch):
 
 
 def wait_for_lines(tuner, count):
+    deadline = time.monotonic() + PATIENCE_SECONDS
     while not LOG.exists() or LOG.read_text().count("\n") < count:
-        assert tuner.poll() is None
+        assert tuner.poll() is None and time.monotonic() < deadline
         time.sleep(0.005)
 
 
@@ -86,6 +91,7 @@ def run_until_killed(trials_to_see, seconds_more):
         os.close(theirs)
         shown = b""
         while shown.count(b"[Task") < trials_to_see:
+            assert select.select([ours], [], [], PATIENCE_SECONDS)[0]
             shown += os.read(ours, 4096)
         time.sleep(seconds_more)
         tuner.kill()
@@ -142,11 +148,14 @@ def test_a_full_disk_ends_the_run_with_its_trials_kept():
     [(signal.SIGSEGV, "crash"), (signal.SIGSTOP, "timeout"), (signal.SIGKILL, "memory")],
 )
 def test_a_worker_that_is_struck_costs_one_trial(fault, cause):
-    with tuning_under_way("--timeout", 3) as tuner:
-        [worker] = [number for number, word in children(tuner).items() if word == "worker"]
-        os.kill(worker, fault)
-        wait_for_lines(tuner, LOG.read_text().count("\n") + 4)
-    assert [record["failure"] for record in records() if "failure" in record] == [cause]
+    with tuning_under_way("--timeout", 2) as tuner:
+        # A schedule that has passed its trial gets a second chance, so one blow may cost nothing.
+        while '"failure"' not in LOG.read_text():
+            [worker] = [number for number, word in children(tuner).items() if word == "worker"]
+            os.kill(worker, fault)
+            wait_for_lines(tuner, LOG.read_text().count("\n") + 3)
+    [failed] = [record for record in records() if "failure" in record]
+    assert (failed["failure"], failed.get("default")) == (cause, None)
     summary = burnish("tune", CONV, "-o", LOG, "--trials", 1).stdout
     assert f"failures: 1 {cause}." in summary
 
@@ -160,16 +169,16 @@ def test_two_runs_share_a_log_and_its_budget():
 
 
 def test_tuning_opens_no_socket():
-    with tuning_under_way() as tuner:
-        tuner.send_signal(signal.SIGSTOP)
-        os.waitpid(tuner.pid, os.WUNTRACED)
-        workers = [number for number, word in children(tuner).items() if word == "worker"]
-        links = [
-            link for pid in (tuner.pid, *workers) for link in Path(f"/proc/{pid}/fd").iterdir()
-        ]
-        files = [os.readlink(link) for link in links]
-        inherited = [os.readlink(f"/proc/{tuner.pid}/fd/{number}") for number in range(3)]
-    own = [file for file in files if file not in inherited]
-    assert workers
-    assert any(file.startswith("pipe:") for file in own)
-    assert not any(file.startswith("socket:") for file in own)
+    trap = "void _exit(int); int creat(const char*, int);"
+    for name in "socket", "socketpair":
+        trap += f'int {name}(void) {{ creat("opened", 0600); _exit(9); }}'
+    subprocess.run(
+        ["cc", "-shared", "-xc", "-", "-o", "trap.so"], input=trap, text=True, check=True
+    )
+    environment = os.environ | {"LD_PRELOAD": str(Path("trap.so").resolve())}
+    environment["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+
+    subprocess.run(command("--trials", 32), env=environment, check=True)
+    assert not Path("opened").exists()
+    subprocess.run([sys.executable, "-c", "import socket; socket.socket()"], env=environment)
+    assert Path("opened").exists()

@@ -30,6 +30,9 @@ def test_schedules_are_chosen_for_the_largest_sizes(typical, rows):
 def test_other_sizes_still_run():
     sizes = [{"batch": 1, "past + 1": 1}, {"batch": 5, "past + 1": 40}]
     product().check("--typical", "batch=2 past + 1=32", sizes=sizes)
+    assert (
+        "batch=4, the largest" in burnish("inspect", "model.onnx", "--typical", "batch=2,4").stderr
+    )
 
 
 def test_a_guessed_batch_is_mentioned():

@@ -1,7 +1,7 @@
 // Tasks and records made by hand.
 #pragma once
 
-#include "tune/records.h"
+#include "tune/log/records.h"
 #include "tune/task.h"
 
 namespace burnish {

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "support/random.h"
-#include "tune/survey.h"
+#include "tune/graph/survey.h"
 
 namespace burnish {
 namespace {

@@ -1,11 +1,11 @@
-#include "tune/records.h"
+#include "tune/log/records.h"
 
 #include <gmock/gmock.h>
 
 #include "support/errors.h"
 #include "tune/examples.h"
 #include "tune/history.h"
-#include "tune/log_file.h"
+#include "tune/log/log_file.h"
 
 namespace burnish {
 namespace {
@@ -139,6 +139,17 @@ TEST(Winner, IsNeverAMereTrialNorAScheduleThatFailed) {
   const RecordedTask summary = summarize_records({records}).at(0);
   EXPECT_EQ(summary.trials.size(), 2);
   EXPECT_EQ(summary.failed(), 1);
+}
+
+TEST(History, PutsTheTimesOfDifferentRunsOnOneScale) {
+  const Task task = task_of({numbered(0), numbered(1), numbered(2)});
+  Record later = trial(numbered(2), 8, 3);
+  later.default_ms = 12;
+  const std::vector<Record> log{verdict(numbered(1), 7, 1, 2), trial(numbered(0), 8, 12), later};
+  const History history(task, log);
+  EXPECT_DOUBLE_EQ(history.find(0)->ms, 2);
+  EXPECT_DOUBLE_EQ(history.find(1)->ms, 1);
+  EXPECT_DOUBLE_EQ(history.find(2)->ms, 0.5);
 }
 
 TEST(History, IgnoresOtherTasksAndSchedulesOutsideTheSpace) {

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "codegen/library.h"
 #include "device/jobs.h"
 #include "tune/examples.h"
 
@@ -132,18 +133,36 @@ TEST_F(FaultySearch, DoesNotRepeatWhatAnotherRunHasTried) {
   EXPECT_TRUE(journal_.catch_up().records.empty());
 }
 
-TEST(Builder, AFatalErrorInLlvmCostsOnlyItsTrial) {
+Order copy_order() {
   const Var i = Var::axis("i", 8);
   const Buffer x("x", DType::f32, {8}), y("y", DType::f32, {8});
-  const Order order = order_of({.kernel = {{{x}}, {y}, {{{i}, {{y, {i}, load(x, {i})}}}}},
-                                .inputs = {Address{x, 0}},
-                                .outputs = {{y, 0}}},
-                               reference_schedule());
+  return order_of({.kernel = {{{x}}, {y}, {{{i}, {{y, {i}, load(x, {i})}}}}},
+                   .inputs = {Address{x, 0}},
+                   .outputs = {{y, 0}}},
+                  reference_schedule());
+}
+
+TEST(Builder, ACrashOrAHangInLlvmIsAFailedBuild) {
+  const auto outcome = [](const std::vector<std::string>& emitter, double timeout_seconds) {
+    const Order order = copy_order();
+    const Built built =
+        make_builder({Target::host(), emitter, 1, 0, timeout_seconds})({&order, 1})[0];
+    return std::holds_alternative<Job>(built) ? "built" : to_string(std::get<Failure>(built));
+  };
+  EXPECT_EQ(outcome({BURNISH_COMMAND, "emitter"}, 100), "built");
+  EXPECT_THAT(outcome({"sh", "-c", "kill -SEGV $$"}, 100),
+              HasSubstr("build: LLVM ended with signal 11"));
+  EXPECT_EQ(outcome({"sleep", "100"}, 0.1), "build: LLVM took over 0.1 s");
+}
+
+TEST(Builder, AFatalErrorInLlvmIsAnException) {
+  const Order order = copy_order();
   Target target = Target::parse("llvm -mtriple=x86_64-linux-gnu");
-  EXPECT_NO_THROW(job_of(make_builder(target, 1, 0)({&order, 1})[0]));
   target.features.emplace_back("sse2,-64bit");  // No target string can say this.
-  const Built built = make_builder(target, 1, 0)({&order, 1})[0];
-  EXPECT_THAT(to_string(std::get<Failure>(built)), HasSubstr("build: LLVM gave up"));
+  const Assembly assembly = assemble("copy", order.plan, order.schedules, target);
+  const TempDir folder;
+  EXPECT_THAT([&] { build_library({&assembly, 1}, target, folder.path() / "copy.so"); },
+              testing::ThrowsMessage<InternalError>(HasSubstr("LLVM gave up")));
 }
 
 TEST(Progress, IsSpeltAsDocumented) {

@@ -8,9 +8,9 @@
 #include "support/random.h"
 #include "tune/budget.h"
 #include "tune/examples.h"
-#include "tune/learned.h"
 #include "tune/neighbours.h"
 #include "tune/race.h"
+#include "tune/tuners/learned.h"
 
 namespace burnish {
 namespace {

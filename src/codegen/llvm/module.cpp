@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 #include <llvm-c/Analysis.h>
+#include <llvm-c/BitReader.h>
+#include <llvm-c/BitWriter.h>
 #include <llvm-c/ErrorHandling.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -25,7 +27,7 @@ void initialize_targets() {
     LLVMInitializeAllTargetMCs();
     LLVMInitializeAllAsmPrinters();
     LLVMInitializeAllAsmParsers();
-    // By default LLVM ends the process, and with it a whole tuning run.
+    // By default LLVM ends the process, with no word of what it was compiling.
     LLVMInstallFatalErrorHandler(
         [](const char* reason) { throw InternalError(fmt::format("LLVM gave up: {}", reason)); });
   });
@@ -140,9 +142,23 @@ std::string Module::assembly() const {
   return std::string(contents(emit(machine_.get(), copy.get(), LLVMAssemblyFile).get()));
 }
 
-void Module::write_object(const Path& path) {
+std::string Module::object() {
   LLVMAppendModuleInlineAsm(get(), embedded_.data(), embedded_.size());
-  write_file(path, contents(emit(machine_.get(), get(), LLVMObjectFile).get()));
+  return std::string(contents(emit(machine_.get(), get(), LLVMObjectFile).get()));
+}
+
+std::string Module::bitcode() const {
+  const Owned<LLVMMemoryBufferRef, LLVMDisposeMemoryBuffer> buffer(
+      LLVMWriteBitcodeToMemoryBuffer(get()));
+  return std::string(contents(buffer.get()));
+}
+
+void Module::load(std::string_view bitcode) {
+  const Owned<LLVMMemoryBufferRef, LLVMDisposeMemoryBuffer> buffer(
+      LLVMCreateMemoryBufferWithMemoryRange(bitcode.data(), bitcode.size(), "burnish", 0));
+  LLVMModuleRef loaded = nullptr;
+  ensure(LLVMParseBitcodeInContext2(context(), buffer.get(), &loaded) == 0, "our bitcode parses");
+  module_.reset(loaded);
 }
 
 }  // namespace burnish::llvm

@@ -52,7 +52,10 @@ class Module {
   void optimize();
   std::string text() const;
   std::string assembly() const;
-  void write_object(const Path& path);
+  std::string object();
+
+  std::string bitcode() const;
+  void load(std::string_view bitcode);  // In place of all that it holds.
 
  private:
   const Target& target_;

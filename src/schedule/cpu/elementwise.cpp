@@ -1,11 +1,29 @@
-// One vector at a time, in the order of the output. There is nothing to choose.
+// A vector at a time, in the order of the output. There is nothing to choose.
 #include <algorithm>
 
 #include "schedule/cpu/access.h"
 #include "schedule/cpu/families.h"
 #include "schedule/cpu/tiling.h"
+#include "schedule/long_chain.h"
 
 namespace burnish::cpu {
+namespace {
+
+// Several vectors take the steps of a long chain together, where they lie side by side.
+int64_t width_for(const Nest& nest, const Var& loop, int64_t lanes) {
+  const int64_t wide = most_vectors_in_step * lanes;
+  const Index& extent = nest.extent(loop);
+  if (!find_long_chain(values_of(nest.writes())) || !extent.is_constant() ||
+      extent.constant() < wide)
+    return lanes;
+  const auto is_plain = [&](const Load& access) { return vector_cost(access, loop, wide) == 1; };
+  return std::ranges::all_of(nest.other_loads(), is_plain) &&
+                 std::ranges::all_of(written_places(nest), is_plain)
+             ? wide
+             : lanes;
+}
+
+}  // namespace
 
 std::vector<Choice> list_elementwise(const Kernel& kernel, const Target& target) {
   const Nest nest(kernel.stages[0]);
@@ -21,7 +39,8 @@ ScheduledLoops apply_elementwise(const Kernel& kernel, const Knobs& /*knobs*/,
   Nest nest(kernel.stages[0]);
   std::vector<Var> loops = merge_contiguous(nest, nest.spatial_loops());
   const Var vector_loop = choose_vector_loop(kernel, nest, loops, lanes).loop;
-  std::ranges::replace(loops, vector_loop, vectorize(nest, vector_loop, lanes));
+  std::ranges::replace(loops, vector_loop,
+                       vectorize(nest, vector_loop, width_for(nest, vector_loop, lanes)));
   loops = in_memory_order(nest, loops, written_places(nest).at(0));
 
   // A serial run of the innermost loop pays for the divisions that find a thread's place.

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "tune/records.h"
+#include "tune/log/records.h"
 
 namespace burnish {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "tune/records.h"
+#include "tune/log/records.h"
 
 namespace burnish {
 

@@ -1,4 +1,4 @@
-#include "tune/page.h"
+#include "tune/log/page.h"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "support/text.h"
-#include "tune/chart.h"
+#include "tune/log/chart.h"
 
 namespace burnish {
 namespace {

@@ -1,7 +1,7 @@
 // A variable with one neighbour can go: whatever that neighbour chooses, its best answer is known,
 // and the cost of that answer moves to the neighbour. One with two neighbours becomes an edge
 // between them in the same way. When the rest has been chosen, they choose in reverse order.
-#include "tune/pbqp.h"
+#include "tune/graph/pbqp.h"
 
 #include <algorithm>
 #include <numeric>

@@ -14,7 +14,8 @@ bool can_race(const Model& model);
 double race_seconds(const Model& model, double model_ms);
 
 // Whether the model is clearly faster in `layouts` than in the default ones, with the same outputs.
-bool race_layouts(const Model& model, const Layouts& layouts, Lab& lab);
+// Empty if the race could not be run.
+std::optional<bool> race_layouts(const Model& model, const Layouts& layouts, Lab& lab);
 
 // Logs that the graph tuner has chosen.
 void settle_layouts(const Model& model, const Layouts& layouts,

@@ -40,7 +40,7 @@ struct Record {
   bool is_verdict = false;
   std::optional<Failure> failure;
   double ms = 0;                     // Unless it failed.
-  std::optional<double> default_ms;  // In a verdict: what the default took beside it.
+  std::optional<double> default_ms;  // What the default took beside it.
   std::optional<Roofline> roofline;  // In a verdict.
 
   double gflops() const { return static_cast<double>(flops) / ms * 1e-6; }

@@ -10,7 +10,7 @@
 // population, which it evolves from the fastest trials and the best estimates. When rounds stop
 // gaining, the tuner descends instead: it tries the steps from the fastest trial, until none is
 // left.
-#include "tune/learned.h"
+#include "tune/tuners/learned.h"
 
 #include <algorithm>
 #include <cmath>
@@ -20,7 +20,7 @@
 
 #include "support/parallel.h"
 #include "tune/neighbours.h"
-#include "tune/ranker.h"
+#include "tune/tuners/ranker.h"
 
 namespace burnish {
 namespace {

@@ -1,4 +1,4 @@
-#include "tune/records.h"
+#include "tune/log/records.h"
 
 #include <fmt/core.h>
 
@@ -103,7 +103,7 @@ Log best_of(const Log& log) {
       best.records.push_back(*task.winner);
       continue;
     }
-    // With no winner a kernel may borrow a schedule, but not one of these.
+    // These keep it from borrowing a schedule.
     std::ranges::copy_if(task.trials, std::back_inserter(best.records),
                          [](const Record& trial) { return trial.failure.has_value(); });
   }

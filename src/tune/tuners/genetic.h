@@ -1,7 +1,7 @@
 // The `ga` tuner: the fastest trials breed, and no model comes between them and the device.
 #pragma once
 
-#include "tune/tuner.h"
+#include "tune/tuners/tuner.h"
 
 namespace burnish {
 

@@ -1,9 +1,9 @@
-#include "tune/graph_tuner.h"
+#include "tune/graph/graph_tuner.h"
 
 #include <fmt/core.h>
 
-#include "tune/survey.h"
-#include "tune/whole_model.h"
+#include "tune/graph/survey.h"
+#include "tune/graph/whole_model.h"
 
 namespace burnish {
 namespace {
@@ -28,7 +28,9 @@ bool can_afford(const Model& model, const Campaign& campaign, const Budget& budg
   const double seconds = seconds_a_task * static_cast<double>(tasks) +
                          calls_in_a_heat * campaign.cost_ms() / 1000 +
                          2 * race_seconds(model, campaign.cost_ms());
-  return budget.trials.value_or(INT64_MAX) >= fewest_trials_a_task * tasks &&
+  const int64_t trials = budget.trials.value_or(INT64_MAX);
+  return trials >= fewest_trials_a_task * tasks &&
+         trials - campaign.trials() >= 2 * trials_of_a_newcomer * tasks &&
          (!budget.seconds || seconds <= most_share_of_time * *budget.seconds);
 }
 
@@ -66,8 +68,10 @@ void tune_graph(const Model& model, Campaign& campaign, const Budget& budget, La
                                    campaign.trials() + trials_of_a_newcomer * campaign.unstarted());
     campaign.search(introduction);
     campaign.show("[Layouts]  Racing the whole model");
-    has_won = race_layouts(model, proposed, lab);
+    const std::optional<bool> result = race_layouts(model, proposed, lab);
+    has_won = result.value_or(false);
     if (!has_won) campaign.adopt(defaults);
+    if (!result) return;
   }
   settle_layouts(model, has_won ? proposed : defaults,
                  {{"together", to_string(proposed)},

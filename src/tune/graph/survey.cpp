@@ -1,9 +1,13 @@
-#include "tune/survey.h"
+#include "tune/graph/survey.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "support/console.h"
 #include "support/parallel.h"
+#include "support/text.h"
 #include "tune/neighbours.h"
 #include "tune/replay.h"
 
@@ -103,8 +107,9 @@ Heat run_heat(const std::string& base, const Forms& forms, const Schedule& best,
     try {
       if (keys[i] != base)
         heat.ms[keys[i]] = time_over_base(job_of(built[i]), job_of(yardstick), base_ms, lab);
-    } catch (const Failure&) {
-      continue;  // With no time, it is never chosen.
+    } catch (const Failure& failure) {
+      notice(fmt::format("leaving out a layout of {} ({})",
+                         quote(forms.kernels.at(base).description), to_string(failure)));
     }
   }
   if (base_ms.empty()) heat.ms.clear();

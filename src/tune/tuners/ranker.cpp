@@ -1,4 +1,4 @@
-#include "tune/ranker.h"
+#include "tune/tuners/ranker.h"
 
 #include <fmt/core.h>
 #include <xgboost/c_api.h>

@@ -1,4 +1,4 @@
-#include "tune/genetic.h"
+#include "tune/tuners/genetic.h"
 
 #include <algorithm>
 

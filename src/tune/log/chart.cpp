@@ -1,4 +1,4 @@
-#include "tune/chart.h"
+#include "tune/log/chart.h"
 
 #include <fmt/core.h>
 

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "support/file.h"
-#include "tune/records.h"
+#include "tune/log/records.h"
 
 namespace burnish {
 
@@ -24,8 +24,8 @@ bool looks_like_records(std::string_view contents);
 // else, such as one of TVM's logs, is a UserError.
 Log read_log(const Path& path);
 
-// Throws a UserError if the file exists and holds anything that read_log() would not keep.
-void require_replaceable(const Path& path);
+// Throws a UserError if the file holds another's text, or trials that are not in `source`.
+void require_replaceable(const Path& path, const Log& source);
 
 // The log of a run, on disk and in memory. Other runs may append to it too.
 class Journal {

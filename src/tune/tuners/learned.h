@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "tune/tuner.h"
+#include "tune/tuners/tuner.h"
 
 namespace burnish {
 

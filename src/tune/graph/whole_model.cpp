@@ -1,4 +1,4 @@
-#include "tune/whole_model.h"
+#include "tune/graph/whole_model.h"
 
 #include <algorithm>
 
@@ -16,32 +16,34 @@ constexpr int64_t most_weights_bytes = int64_t{1} << 30;
 constexpr protocol::Sampling sampling{.number = 3, .least_ms = 10};
 constexpr double most_lap_seconds = 5;
 
-constexpr int holder = 0;
-constexpr int rival = 1;
+// The two entrants: what there was before, and what tuning proposes.
+constexpr int safe = 0;
+constexpr int bold = 1;
 
-// An entrant that fails loses, with a notice and no times. Nobody wins if memory runs out.
+// A bold entrant that fails loses, with no times. After any other failure nobody wins.
 std::optional<Verdict> race_models(const std::vector<Order>& orders, const Entrants& entrants,
                                    bool compares_outputs, Lab& lab) {
   const std::vector<Built> built = lab.build(orders);
   const double timeout_seconds =
       lab.measuring.timeout_seconds * static_cast<double>(orders[0].schedules.size());
-  int running = holder;
+  int running = safe;
   const auto job = [&](int entrant) -> const Job& { return job_of(built[running = entrant]); };
   try {
-    lab.device.widen(2 * (job(holder).weights.size_bytes + job(rival).weights.size_bytes));
-    const std::vector<Blob> expected = lab.device.run(job(holder), timeout_seconds);
+    const int64_t safe_bytes = job(safe).weights.size_bytes;
+    lab.device.widen(2 * (safe_bytes + job(bold).weights.size_bytes));
+    const std::vector<Blob> expected = lab.device.run(job(safe), timeout_seconds);
     if (compares_outputs)
-      lab.device.check(job(rival), expected, timeout_seconds);
+      lab.device.check(job(bold), expected, timeout_seconds);
     else
-      lab.device.run(job(rival), timeout_seconds);
+      lab.device.run(job(bold), timeout_seconds);
     const auto sample = [&](int entrant) {
       return lab.device.sample(job(entrant), sampling, timeout_seconds);
     };
     return race(entrants, sample, std::min(lab.deadline, deadline_after(most_lap_seconds)));
   } catch (const Failure& failure) {
     notice("a race of the whole model failed (" + to_string(failure) + ")");
-    if (failure.cause() == Cause::memory) return std::nullopt;
-    return Verdict{running == holder ? rival : holder};
+    if (running == safe || failure.cause() == Cause::memory) return std::nullopt;
+    return Verdict{safe};
   }
 }
 
@@ -77,12 +79,12 @@ double race_seconds(const Model& model, double model_ms) {
          std::clamp(most_lap_seconds, most_calls / 5 * call_seconds, most_calls * call_seconds);
 }
 
-bool race_layouts(const Model& model, const Layouts& layouts, Lab& lab) {
+std::optional<bool> race_layouts(const Model& model, const Layouts& layouts, Lab& lab) {
   const Log& log = lab.journal.log();
   const std::optional<Verdict> verdict =
       race_models({replay(model, std::nullopt, log).order, replay(model, layouts, log).order},
-                  {holder, {rival}}, /*compares_outputs=*/true, lab);
-  return verdict && verdict->winner == rival;
+                  {safe, {bold}}, /*compares_outputs=*/true, lab);
+  return verdict ? std::optional(verdict->winner == bold) : std::nullopt;
 }
 
 void settle_layouts(const Model& model, const Layouts& layouts,
@@ -112,14 +114,14 @@ void confirm(const Model& model, Lab& lab) {
   if (contender == untuned.digest() || (last && last->contender == contender)) return;
 
   const std::optional<Verdict> result =
-      race_models({tuned.order, untuned.order}, {.holder = holder, .fallback = rival},
+      race_models({untuned.order, tuned.order}, {.holder = bold, .fallback = safe},
                   /*compares_outputs=*/false, lab);
   if (!result) return;
   ModelVerdict verdict = next_verdict(model, lab);
   verdict.contender = contender;
   if (result->ms > 0) verdict.ms = result->ms;
   verdict.default_ms = result->fallback_ms;
-  verdict.is_default = result->winner == rival;
+  verdict.is_default = result->winner == safe;
   lab.journal.write(verdict);
 }
 

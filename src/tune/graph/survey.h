@@ -5,9 +5,9 @@
 #include <map>
 #include <string>
 
+#include "tune/graph/pbqp.h"
 #include "tune/lab.h"
 #include "tune/model.h"
-#include "tune/pbqp.h"
 
 namespace burnish {
 

@@ -1,4 +1,4 @@
-#include "tune/tuner.h"
+#include "tune/tuners/tuner.h"
 
 #include <fmt/core.h>
 
@@ -8,9 +8,9 @@
 #include "support/console.h"
 #include "support/random.h"
 #include "support/text.h"
-#include "tune/features.h"
-#include "tune/genetic.h"
-#include "tune/learned.h"
+#include "tune/tuners/features.h"
+#include "tune/tuners/genetic.h"
+#include "tune/tuners/learned.h"
 
 namespace burnish {
 namespace {
@@ -60,7 +60,7 @@ std::unique_ptr<Tuner> make_tuner(std::string_view name, const Target& target, u
   const auto describe = [target](const Task& task, const Schedule& schedule) {
     try {
       return loop_features(task.planned.kernel, schedule, target);
-    } catch (const InternalError&) {
+    } catch (const std::exception&) {
       return std::vector<float>();  // Should it be tried, its build will say what is wrong.
     }
   };

@@ -1,4 +1,4 @@
-#include "tune/log_file.h"
+#include "tune/log/log_file.h"
 
 #include <fmt/core.h>
 
@@ -264,13 +264,23 @@ Log read_log(const Path& path) {
   return std::move(reading.log);
 }
 
-void require_replaceable(const Path& path) {
+void require_replaceable(const Path& path, const Log& source) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) return;
-  if (const std::optional<Flaw> flaw = parse(read_file(path)).grave_flaw())
-    throw UserError({.where = printable(path.string()),
-                     .cause = "replacing it would lose what is " + describe(*flaw).cause,
-                     .cure = "choose another --output"});
+  const auto refusal = [&](const std::string& loss, std::string cure) {
+    return UserError({.where = printable(path.string()),
+                      .cause = "replacing it would lose " + loss,
+                      .cure = std::move(cure)});
+  };
+  const Reading reading = parse(read_file(path));
+  if (const std::optional<Flaw> flaw = reading.grave_flaw())
+    throw refusal("what is " + describe(*flaw).cause, "choose another --output");
+  std::set<std::string> known;
+  for (const Record& record : source.records) known.insert(to_json(record));
+  for (const Record& record : reading.log.records)
+    if (!record.is_verdict && !record.is_default && !record.failure &&
+        !known.contains(to_json(record)))
+      throw refusal("its trials", "name it among the logs to read, or choose another --output");
 }
 
 void Journal::write(const Record& record) {

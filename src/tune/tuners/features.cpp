@@ -1,4 +1,4 @@
-#include "tune/features.h"
+#include "tune/tuners/features.h"
 
 #include <algorithm>
 #include <array>
