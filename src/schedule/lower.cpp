@@ -222,7 +222,13 @@ class Lowering {
       } else if (span != Span::exact && loop.kind == LoopKind::unrolled) {
         loop.extent = loop.extent.bounds().high;
       }
-      body = make_for(loop.var, loop.extent, loop.kind, body);
+      const Stmt some = make_for(loop.var, loop.extent, loop.kind, body);
+      // Of a reduction's vectors, only the last needs a mask.
+      const int64_t all = most_iterations(loop.var);
+      body = loop.reduces && !loop.extent.is_constant()
+                 ? make_if(is_less(all - 1, loop.extent), make_for(loop.var, all, loop.kind, body),
+                           some)
+                 : some;
     }
     return body;
   }
