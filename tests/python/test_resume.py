@@ -151,6 +151,8 @@ def test_a_worker_that_is_struck_costs_one_trial(fault, cause):
     with tuning_under_way("--timeout", 2) as tuner:
         # A schedule that has passed its trial gets a second chance, so one blow may cost nothing.
         while '"failure"' not in LOG.read_text():
+            if records()[-1].get("verdict"):  # The worker idles while the next round is built.
+                wait_for_lines(tuner, LOG.read_text().count("\n") + 1)
             [worker] = [number for number, word in children(tuner).items() if word == "worker"]
             os.kill(worker, fault)
             wait_for_lines(tuner, LOG.read_text().count("\n") + 3)
