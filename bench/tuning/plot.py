@@ -26,12 +26,16 @@ def draw(path: Path, budgets: dict[str, float], explored: list[spaces.Space]) ->
     axes[0].invert_yaxis()
 
     for axis, space in zip(axes[1:], explored, strict=True):
-        for tuner, curves in sorted(space.curves.items(), reverse=True):
+        for tuner, curves in sorted(space.curves.items()):
             excess = 100 * (np.median(curves, axis=0) - 1)
-            axis.step(np.arange(1, len(excess) + 1), excess, where="post", label=tuner)
+            style = "--" if tuner == "xgb" else "-"  # It may lie on another.
+            axis.step(np.arange(1, len(excess) + 1), excess, style, where="post", label=tuner)
         axis.axhline(100 * (spaces.NEAR - 1), color="black", linestyle=":")
         axis.set(
-            title=space.workload, xscale="log", xlabel=f"trials, of {space.size}", ylim=(-0.5, 20)
+            title=space.workload.split(" ", 1)[1],
+            xscale="log",
+            xlabel=f"trials, of {space.size}",
+            ylim=(-0.5, 20),
         )
     axes[1].set(ylabel="% slower than the best")
     axes[1].legend()
