@@ -1,146 +1,93 @@
-"""Builds one network, and times every engine on it in alternating rounds."""
+"""Builds one model, untuned and tuned, and races it against the peers."""
 
-import json
-import os
-import re
-import statistics
 import sys
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-import numpy as np
+from bench import machine, peer
+from bench.compiler import Compiled, Compiler, count_flops
+from bench.race import Pace, race, race_starts
+from bench.results import TUNED, UNTUNED, Result
+from bench.runners import Library, Peer
+from bench.subject import Subject
+from bench.usage import Failure
 
-from bench import models, peer
-from bench.accuracy import mismatch
-from bench.usage import Usage, measure
-
-BURNISH = Path(os.environ.get("BURNISH", models.ROOT / "build" / "bin" / "burnish"))
-FOLDER = models.ROOT / "build" / "bench"
-
-ORACLE = "onnxruntime"
-UNTUNED, TUNED = "untuned", "tuned"
-
-FEWEST_CALLS, MOST_CALLS = 5, 500
+# Its compile time has a budget, on so many CPUs. Its libraries are kept, as other parts use them.
+BUDGETED_MODEL, COMPILE_CPUS = "resnet50", 2
 
 
 @dataclass(frozen=True)
-class Settings:
-    peers: list[str]
-    rounds: int
-    round_seconds: float
+class Vectors:
+    """How every engine is held to one kind of vector."""
+
+    suffix: str = ""  # Of the labels of logs and libraries.
+    flags: Sequence[object] = ()
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+
+AVX2 = Vectors("-avx2", ["--target", "llvm -mattr=-avx512f"], {"ONEDNN_MAX_CPU_ISA": "AVX2"})
+
+
+@dataclass(frozen=True)
+class Contest:
+    compiler: Compiler
+    scratch: Path
+    peers: Sequence[str]
+    pace: Pace
     tuning_seconds: float | None  # None: time untuned code only.
-    reuse_records: bool
+    vectors: Vectors = field(default_factory=Vectors)
 
+    @property
+    def variants(self) -> list[str]:
+        return [UNTUNED] if self.tuning_seconds is None else [UNTUNED, TUNED]
 
-@dataclass
-class Result:
-    """The dictionaries go by engine: a peer, or a library such as UNTUNED and TUNED."""
+    def hold(self, subject: Subject, threads: int, *, starts: bool = False) -> Result:
+        """A peer's failure is raised before Burnish is tried. Burnish's is a result's fault."""
+        print(f"{subject.name}, --threads {threads}", file=sys.stderr)
+        result = Result(subject.name, threads)
+        with ExitStack() as stack:
+            loaded = {
+                name: stack.enter_context(Peer(name, subject, threads, self.vectors.variables))
+                for name in dict.fromkeys([peer.ORACLE, *self.peers])
+            }
+            peers = {name: loaded[name] for name in self.peers}
+            libraries = self.enter(subject, threads, result)
+            race({**peers, **libraries}, loaded[peer.ORACLE], self.pace, result)
+            if result.final in result.rounds_ms:
+                if starts:
+                    race_starts(result.final, libraries[result.final], peers, result)
+                result.flops = count_flops(next(iter(libraries.values())).file)
+        result.peak_gflops = machine.FmaLoop(threads, self.scratch).peak_gflops()
+        for library in libraries.values() if subject.name != BUDGETED_MODEL else []:
+            self.compiler.discard(library.file)
+        return result
 
-    model: str
-    threads: int
-    sizes: peer.Sizes = field(default_factory=dict)
-    flops: int = 0
-    tuning_seconds: float | None = None  # None if no tuning was done in this run.
-    compiles: dict[str, Usage] = field(default_factory=dict)
-    rounds_ms: dict[str, list[float]] = field(default_factory=dict)
-    fastest_ms: dict[str, float] = field(default_factory=dict)  # Of all calls.
-    peak_bytes: dict[str, int] = field(default_factory=dict)
-    faults: dict[str, str] = field(default_factory=dict)
+    def enter(self, subject: Subject, threads: int, result: Result) -> dict[str, Library]:
+        """Each variant that can be built. `result` learns of the costs, and of the others."""
+        libraries = {}
+        for variant in self.variants:
+            try:
+                (file, usage), result.tuning_seconds = self.build(subject, threads, variant)
+            except Failure:
+                result.faults[variant] = "it failed to tune or compile"
+                continue
+            result.compiles[variant], libraries[variant] = usage, Library(file, subject, threads)
+        return libraries
 
-    def ms(self, engine: str) -> float:
-        return statistics.median(self.rounds_ms[engine])
-
-    def ratio(self, ours: str, theirs: str) -> float:
-        return self.ms(theirs) / self.ms(ours)
-
-
-def usable_cores(scratch: Path) -> int:
-    """As Burnish counts them: physical ones, within this process's affinity and quota."""
-    usage = compile_model("op:softmax,m=1,n=1", scratch / "probe.so")
-    return int(re.findall(r"-num-cores=(\d+)", json.loads(usage.output)["target"])[0])
-
-
-def compile_model(model: object, library: Path, *flags: object, cpus: int | None = None) -> Usage:
-    return measure([BURNISH, "compile", model, "--output", library, "--json", *flags], cpus)
-
-
-def shape_flags(inputs: peer.Arrays) -> list[object]:
-    shapes = (f"{name}:{list(array.shape)}" for name, array in inputs.items())
-    return ["--input-shapes", " ".join(shapes)]
-
-
-def hold(name: str, threads: int, settings: Settings, scratch: Path) -> Result:
-    result = Result(name, threads, models.SIZES)
-    model, inputs = models.onnx_file(name), models.inputs(name, result.sizes)
-    common = ["--threads", threads, *shape_flags(inputs)]
-    tasks = json.loads(measure([BURNISH, "inspect", model, "--json", *common]).output)["tasks"]
-    result.flops = sum(task["flops"] * task["uses"] for task in tasks)
-
-    flags = {UNTUNED: common}
-    if settings.tuning_seconds is not None:
-        records, result.tuning_seconds = tune(model, common, f"{name}-{threads}-threads", settings)
-        flags[TUNED] = [*common, "--tuning-records", records]
-    for variant, chosen in flags.items():
-        result.compiles[variant] = compile_model(model, scratch / f"{variant}.so", *chosen)
-    race([*settings.peers, *flags], model, inputs, result, settings, scratch)
-    return result
-
-
-def race(
-    engines: list[str],
-    model: Path,
-    inputs: peer.Arrays,
-    result: Result,
-    settings: Settings,
-    scratch: Path,
-) -> None:
-    """Times and checks each engine: a peer, or else the library of that name in `scratch`."""
-    arrays: dict[str, Any] = inputs
-    np.savez(scratch / "inputs.npz", **arrays)
-    estimate_ms, _ = _time(ORACLE, model, result, 1, scratch)
-    expected = dict(np.load(scratch / "outputs.npz"))
-    calls = min(max(round(1e3 * settings.round_seconds / estimate_ms), FEWEST_CALLS), MOST_CALLS)
-
-    for _ in range(settings.rounds):
-        for engine in engines:
-            ms, peak_bytes = _time(engine, model, result, calls, scratch)
-            result.rounds_ms.setdefault(engine, []).append(ms)
-            result.peak_bytes[engine] = max(result.peak_bytes.get(engine, 0), peak_bytes)
-            with np.load(scratch / "outputs.npz") as actual:
-                for key, reference in expected.items():
-                    if fault := mismatch(actual[key], reference):
-                        result.faults[engine] = fault
-        engines = engines[::-1]  # So that a machine that drifts favours no one.
-
-
-def tune(
-    model: Path, flags: list[object], log_name: str, settings: Settings
-) -> tuple[Path, float | None]:
-    """The records, and the seconds that they took, unless they were there already."""
-    records = FOLDER / f"{log_name}.json"
-    if settings.reuse_records and records.exists():
-        return records, None
-    # `tune` would resume a log that exists, and an interrupted one must not pass for finished.
-    partial = records.with_suffix(".partial")
-    partial.unlink(missing_ok=True)
-    budget = ["--time-budget", settings.tuning_seconds]
-    usage = measure([BURNISH, "tune", model, "--output", partial, *flags, *budget])
-    return partial.replace(records), usage.seconds
-
-
-def _time(engine: str, model: Path, result: Result, calls: int, scratch: Path) -> tuple[float, int]:
-    """The median of the calls, and the peak memory, of a fresh process: an idle pool would spin."""
-    inputs, outputs = scratch / "inputs.npz", scratch / "outputs.npz"
-    outputs.unlink(missing_ok=True)
-    if engine in peer.ENGINES:
-        file = model if engine in peer.PEERS else scratch / f"{engine}.so"
-        command = [sys.executable, peer.__file__, engine, file, json.dumps(result.sizes)]
-        command += [result.threads, calls, inputs, outputs]
-    else:
-        command = [BURNISH, "run", scratch / f"{engine}.so", "--print-time", "--json"]
-        command += ["--threads", result.threads, "--repeat", calls, "-i", inputs, "-o", outputs]
-    usage = measure(command)
-    times = json.loads(usage.output)
-    result.fastest_ms[engine] = min(times["min_ms"], result.fastest_ms.get(engine, np.inf))
-    return times["median_ms"], usage.peak_bytes
+    def build(
+        self, subject: Subject, threads: int, variant: str, sizes: Sequence[object] = ()
+    ) -> tuple[Compiled, float | None]:
+        """With the seconds of tuning. `sizes` are flags in place of the subject's fixed shapes."""
+        suffix = f"-{threads}-threads{self.vectors.suffix}"
+        flags = ["--threads", threads, *(sizes or subject.shape_flags()), *self.vectors.flags]
+        seconds = None
+        if variant == TUNED:
+            assert self.tuning_seconds is not None
+            tuned, budget = subject.tuned_as or subject, self.tuning_seconds
+            log, seconds = self.compiler.tune(tuned.name + suffix, tuned.model, flags, budget)
+            flags += ["--tuning-records", log]
+        cpus = COMPILE_CPUS if subject.name == BUDGETED_MODEL else None
+        label = f"{subject.name}{suffix}-{variant}"
+        return self.compiler.compile(label, subject.model, flags, cpus), seconds

@@ -1,4 +1,5 @@
-// Prints the GFLOPS that THREADS threads reach together on float32 multiply-adds in registers.
+// Times THREADS threads that each do the same float32 multiply-adds in registers, CALLS times.
+// Usage: fma_peak THREADS CALLS. It prints, as JSON, the operations of a call and its times.
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -21,7 +22,6 @@ constexpr int lanes = 4, chains = 12;
 #endif
 
 constexpr long steps = 20'000'000;
-constexpr int attempts = 7;
 
 using Vector = float __attribute__((vector_size(4 * lanes)));
 
@@ -42,14 +42,18 @@ void multiply_and_add() {
 
 int main(int argc, char** argv) {
   const int threads = argc > 1 ? std::stoi(argv[1]) : 1;
-  double best = 0;
-  for (int attempt = 0; attempt < attempts; ++attempt) {
+  std::vector<double> times_ms(argc > 2 ? std::stoi(argv[2]) : 1);
+  for (double& ms : times_ms) {
     const auto start = std::chrono::steady_clock::now();
     std::vector<std::thread> workers;
     for (int i = 0; i < threads; ++i) workers.emplace_back(multiply_and_add);
     for (std::thread& worker : workers) worker.join();
-    const std::chrono::duration<double, std::nano> time = std::chrono::steady_clock::now() - start;
-    best = std::max(best, 2.0 * lanes * chains * steps * threads / time.count());
+    const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
+    ms = time.count();
   }
-  std::printf("%.1f\n", best);
+  std::ranges::sort(times_ms);
+  const size_t calls = times_ms.size();
+  std::printf(R"({"flops": %ld, "median_ms": %f, "min_ms": %f})",
+              2L * lanes * chains * steps * threads,
+              (times_ms[(calls - 1) / 2] + times_ms[calls / 2]) / 2, times_ms.front());
 }

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bench import transformer_models
+from bench.usage import Failure
 
 if TYPE_CHECKING:
     import torch
@@ -36,12 +37,20 @@ SUITES = {"convolutional": CONVOLUTIONAL, "transformer": TRANSFORMER}
 SIZES = {"batch": 1, "seq": 128}
 # timm's name for a ResNet-50 that was trained on ImageNet.
 PRETRAINED = "resnet50.a1_in1k"
+BATCHED = "resnet50-batch8"
+# Before the name of any architecture in timm's registry, which then gets seeded random weights.
+TIMM = "timm."
 INPUT_NAME = "data"
 
 
-def input_shape(name: str) -> tuple[int, int, int, int]:
+def input_shape(name: str) -> tuple[int, ...]:
+    if name.startswith(TIMM):
+        import timm
+
+        config = timm.get_pretrained_cfg(name.removeprefix(TIMM))
+        return (1, *(config.input_size if config else (3, 224, 224)))
     size = 299 if name == "inception_v3" else 224
-    return (1, 3, size, size)
+    return (8 if name == BATCHED else 1, 3, size, size)
 
 
 def inputs(name: str, sizes: dict[str, int]) -> transformer_models.Arrays:
@@ -50,11 +59,17 @@ def inputs(name: str, sizes: dict[str, int]) -> transformer_models.Arrays:
     return {INPUT_NAME: np.random.default_rng(0).standard_normal(input_shape(name), np.float32)}
 
 
+class ExportFailure(Failure):
+    pass
+
+
 def onnx_file(name: str) -> Path:
     """Exports the network if need be, in another process, which takes PyTorch's memory with it."""
     path = FOLDER / f"{name}.onnx"
     if not path.exists():
-        subprocess.run([sys.executable, "-m", "bench.models", name], cwd=ROOT, check=True)
+        command = [sys.executable, "-m", "bench.models", name]
+        if subprocess.run(command, cwd=ROOT, stdout=sys.stderr.fileno(), check=False).returncode:
+            raise ExportFailure(command)
     return path
 
 
@@ -68,33 +83,52 @@ def network(name: str) -> "torch.nn.Module":
     return module.eval()
 
 
+def architecture(name: str) -> "torch.nn.Module":
+    """With the initial values that its library gives it."""
+    module: torch.nn.Module
+    if name.startswith(TIMM):
+        import timm
+
+        module = timm.create_model(name.removeprefix(TIMM))
+    else:
+        import torchvision
+
+        options = {"aux_logits": False, "init_weights": False} if name == "inception_v3" else {}
+        module = torchvision.models.get_model(name.partition("-")[0], weights=None, **options)
+    return module.eval()
+
+
 def _random_network(name: str) -> "torch.nn.Module":
     """With PyTorch's own initial values every batch norm does nothing, every bias is zero, and the
     input fades before it reaches the output. A wrong kernel would then go unseen."""
     import torch
-    import torchvision
     from torch import nn
 
     torch.manual_seed(0)
-    options = {"aux_logits": False, "init_weights": False} if name == "inception_v3" else {}
-    module: nn.Module = torchvision.models.get_model(name, weights=None, **options).eval()
-    norms = [layer for layer in module.modules() if isinstance(layer, nn.BatchNorm2d)]
+    module = architecture(name)
+    norms = [x for x in module.modules() if isinstance(x, nn.BatchNorm1d | nn.BatchNorm2d)]
     for layer in module.modules():
         if isinstance(layer, nn.Conv2d | nn.Linear):
             nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
             if layer.bias is not None:
                 nn.init.normal_(layer.bias, std=0.1)
     for norm in norms:
-        nn.init.uniform_(norm.weight, 0.5, 1.0)
-        nn.init.normal_(norm.bias, mean=0.2, std=0.2)
+        if norm.affine:
+            nn.init.uniform_(norm.weight, 0.5, 1.0)
+            nn.init.normal_(norm.bias, mean=0.2, std=0.2)
         norm.momentum = 1.0  # One batch sets the running statistics.
         norm.train()
+    for parameter in module.parameters():
+        if parameter.numel() and parameter.abs().max() < 1e-3:  # Such as the scale of a branch.
+            nn.init.normal_(parameter, std=0.1)
 
     with torch.no_grad():
         module(torch.randn(4, *input_shape(name)[1:]))
         first, second = module.eval()(torch.randn(2, *input_shape(name)[1:]))
     largest = first.abs().max()
-    if not (0.1 < largest < 1000 and (first - second).abs().max() > 1e-2 * largest):
+    is_lively = 0.1 < largest < 1000 and (first - second).abs().max() > 1e-2 * largest
+    # A drawn architecture is not to be passed over just because these weights suit it less.
+    if not (is_lively or (name.startswith(TIMM) and 0 < largest < torch.inf)):
         raise RuntimeError(f"{name}: the output vanishes, explodes or ignores the input")
     return module
 
@@ -124,9 +158,9 @@ def _export(name: str) -> None:
 
 
 def main(names: list[str]) -> None:
-    known = (*CONVOLUTIONAL, PRETRAINED, *transformer_models.EXPORTS)
+    known = (*CONVOLUTIONAL, PRETRAINED, BATCHED, *transformer_models.EXPORTS)
     for name in names or known:
-        if name not in known:
+        if name not in known and not name.startswith(TIMM):
             sys.exit(f"there is no model {name!r}; choose from {', '.join(known)}")
         if not (FOLDER / f"{name}.onnx").exists():
             print(f"Exporting {name}", file=sys.stderr)

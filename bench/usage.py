@@ -19,20 +19,31 @@ class Usage(NamedTuple):
     peak_bytes: int
 
 
+class Failure(SystemExit):
+    """A command failed. Unless someone catches this, it ends the program with a message."""
+
+    def __init__(self, command: Sequence[object]) -> None:
+        super().__init__(f"error: this failed: {' '.join(map(str, command))}")
+
+
+def environment() -> dict[str, str]:
+    """Ours, less what would overrule the threads or the vectors that an engine is asked for."""
+    overruling = ("OMP_", "OPENBLAS_", "ONEDNN_", "DNNL_")
+    return {name: value for name, value in os.environ.items() if not name.startswith(overruling)}
+
+
 def measure(command: Sequence[object], most_cpus: int | None = None) -> Usage:
     """The command's errors and progress go to our standard error."""
     words = [str(word) for word in command]
-    # These would overrule the number of threads that an engine is asked for.
-    environment = {k: v for k, v in os.environ.items() if not k.startswith(("OMP_", "OPENBLAS_"))}
     result = subprocess.run(
         [sys.executable, "-I", "-S", __file__, str(most_cpus or 0), *words],
-        env=environment,
+        env=environment(),
         stdout=subprocess.PIPE,
         text=True,
         check=False,
     )
     if result.returncode != 0:
-        raise SystemExit(f"error: this failed: {' '.join(words)}")
+        raise Failure(words)
     return Usage(*json.loads(result.stdout))
 
 

@@ -15,8 +15,9 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from bench import contest, machine, models
+from bench import compiler, machine, models
 from bench.report import table
+from bench.results import Result
 from bench.tuning import plot, runs, spaces
 from bench.usage import measure
 
@@ -28,7 +29,7 @@ SHORT_SECONDS, LONG_SECONDS, UNDER_A_MINUTE = 180, 1800, 55
 TIMES = ("median, ms", "against the last", "fastest, ms", "against the last")
 
 
-def beside(result: contest.Result, engine: str, other: str) -> list[str]:
+def beside(result: Result, engine: str, other: str) -> list[str]:
     """The cells under TIMES."""
     median, fastest = (f"{ratio - 1:+.1%}" for ratio in runs.time_over(result, engine, other))
     return [f"{result.ms(engine):.2f}", median, f"{result.fastest_ms[engine]:.2f}", fastest]
@@ -138,7 +139,7 @@ def main() -> None:
 
     runs.FOLDER.mkdir(parents=True, exist_ok=True)
     print(f"{machine.cpu_name()}, {THREADS} threads.")
-    with tempfile.TemporaryDirectory(dir=contest.FOLDER) as folder:
+    with tempfile.TemporaryDirectory(dir=compiler.FOLDER) as folder:
         ratios = budget(options, Path(folder)) if "budget" in options.parts else {}
         explored = explore(options) if "spaces" in options.parts else []
         if ratios and explored:

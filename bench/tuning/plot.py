@@ -1,22 +1,22 @@
 """The figure in docs/performance.md."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from bench import figures
 from bench.tuning import spaces
 
 
 def draw(path: Path, budgets: dict[str, float], explored: list[spaces.Space]) -> None:
     """`budgets` has each library's time over that of the longest run."""
-    import matplotlib
-
-    matplotlib.use("svg")
-    matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "", "font.size": 9})
-    from matplotlib import pyplot
-
     columns = 1 + len(explored)
-    figure, axes = pyplot.subplots(1, columns, figsize=(3.1 * columns, 3), layout="constrained")
+    with figures.svg(path, columns, (3.1 * columns, 3)) as axes:
+        _draw_on(axes, budgets, explored)
+
+
+def _draw_on(axes: Any, budgets: dict[str, float], explored: list[spaces.Space]) -> None:
     bars = axes[0].barh(list(budgets), [100 * (ratio - 1) for ratio in budgets.values()])
     axes[0].bar_label(bars, fmt="%+.1f")
     axes[0].axvline(100 * (spaces.NEAR - 1), color="black", linestyle=":")
@@ -39,4 +39,3 @@ def draw(path: Path, budgets: dict[str, float], explored: list[spaces.Space]) ->
         )
     axes[1].set(ylabel="% slower than the best")
     axes[1].legend()
-    figure.savefig(path, metadata={"Date": None, "Creator": None})

@@ -1,17 +1,22 @@
 """Tuning runs, their logs, and races of what they lead to."""
 
 import json
-import statistics
 import sys
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from bench import contest, models
+from bench import compiler, peer, subject
+from bench.race import Pace
+from bench.race import race as race_runners
+from bench.results import Result
+from bench.runners import Library, Peer, Runner
 from bench.usage import measure
 
 # Finished logs stay here and are used again, since some take half an hour.
-FOLDER = contest.FOLDER / "tuning"
+FOLDER = compiler.FOLDER / "tuning"
+ROUND_SECONDS = 0.3
 
 Line = dict[str, Any]
 
@@ -43,7 +48,7 @@ def tune(name: str, model: object, *flags: object, start: list[Line] | None = No
     if not summary.exists():
         print(f"Tuning {name}", file=sys.stderr)
         write(log, start or [])
-        usage = measure([contest.BURNISH, "tune", model, "--output", log, *flags])
+        usage = measure([compiler.BURNISH, "tune", model, "--output", log, *flags])
         summary.write_text(str(usage.seconds))
     trials = trials_in(log)
     failed = sum("failure" in trial for trial in trials)
@@ -52,21 +57,25 @@ def tune(name: str, model: object, *flags: object, start: list[Line] | None = No
 
 def race(
     name: str, logs: dict[str, Path | None], threads: int, rounds: int, scratch: Path, *peers: str
-) -> contest.Result:
+) -> Result:
     """Compiles the model with each log, and times the libraries in alternating rounds."""
-    model, result = models.onnx_file(name), contest.Result(name, threads)
+    network, result = subject.network(name, scratch), Result(name, threads)
+    runners: dict[str, Runner] = {}
     for label, log in logs.items():
-        records = ["--tuning-records", log] if log else []
-        contest.compile_model(model, scratch / f"{label}.so", "--threads", threads, *records)
-    settings = contest.Settings([], rounds, 0.3, None, reuse_records=False)
-    contest.race([*logs, *peers], model, models.inputs(name, {}), result, settings, scratch)
+        file, records = scratch / f"{label}.so", ["--tuning-records", log] if log else []
+        compiler.compile_model(network.model, file, "--threads", threads, *records)
+        runners[label] = Library(file, network, threads)
+    with ExitStack() as stack:
+        for engine in peers:
+            compiled = replace(network, model=scratch / f"{engine}.so")
+            runners[engine] = stack.enter_context(Peer(engine, compiled, threads))
+        oracle = stack.enter_context(Peer(peer.ORACLE, network, threads))
+        race_runners(runners, oracle, Pace(rounds, ROUND_SECONDS), result)
     if result.faults:
         raise SystemExit(f"error: wrong outputs on {name}: {result.faults}")
     return result
 
 
-def time_over(result: contest.Result, engine: str, other: str) -> tuple[float, float]:
+def time_over(result: Result, engine: str, other: str) -> tuple[float, float]:
     """By the median of the ratios within a round, and by the fastest calls of all."""
-    pairs = zip(result.rounds_ms[engine], result.rounds_ms[other], strict=True)
-    median = statistics.median(ours / theirs for ours, theirs in pairs)
-    return median, result.fastest_ms[engine] / result.fastest_ms[other]
+    return result.ratio(other, engine), result.fastest_ms[engine] / result.fastest_ms[other]

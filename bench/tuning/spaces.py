@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bench import contest
+from bench import compiler
 from bench.tuning import runs
 from bench.usage import measure
 
@@ -59,7 +59,7 @@ def _true_times(name: str, flags: list[object]) -> dict[str, float]:
 def explore(number: int, seeds: int) -> Space:
     """The tuners run for real, and each trial is then credited with its time in the whole space."""
     workload, name = WORKLOADS[number], f"space-{number}"
-    listing = [contest.BURNISH, "tune", MODEL, "--tasks", "list", "--threads", THREADS, "--json"]
+    listing = [compiler.BURNISH, "tune", MODEL, "--tasks", "list", "--threads", THREADS, "--json"]
     tasks = json.loads(measure(listing).output)["tasks"]
     task = max(i for i, task in enumerate(tasks) if task["name"] == workload)
     flags: list[object] = ["--threads", THREADS, "--tasks", task]
