@@ -1,6 +1,7 @@
 // Two operators cost nothing if their inputs are written to the right place. The parts of a concat
 // can lie side by side inside the result, and the input of a pad can lie inside a halo that its
-// writer fills. Both make a value part of a larger frame, whose owner decides the strides.
+// writer fills. Both make a value part of a larger frame, whose owner decides the strides. A
+// slice of a frame's channels is read where it lies, too.
 //
 // A value has only one place, and the caller fixes the places of inputs and outputs, so some wishes
 // conflict. Each conflict is settled by reading a copy, which fusion usually turns into a second
@@ -18,7 +19,9 @@
 #include "ops/pad.h"
 #include "ops/pool.h"
 #include "ops/reshape.h"
+#include "ops/slice.h"
 #include "ops/transpose.h"
+#include "passes/moves.h"
 
 namespace burnish {
 namespace {
@@ -49,6 +52,8 @@ class Analysis {
     // Backwards, so that a concat has its own place before it places its parts.
     for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend(); ++node)
       if (const auto* concat = node->as<ops::Concat>()) place_parts(*node, *concat);
+    for (const Node& node : graph.nodes())
+      if (const auto* slice = node.as<ops::Slice>()) place_slice(node, *slice);
     for (const Node& node : graph.nodes())
       if (wants_halo(node)) place_in_halo(node, *node.as<ops::Pad>());
   }
@@ -169,6 +174,32 @@ class Analysis {
       }
       next[concat.axis] = next[concat.axis] + graph_.type(part).dim(concat.axis);
     }
+  }
+
+  // Any other slice is computed by its reader, or is a copy.
+  void place_slice(const Node& node, const ops::Slice& slice) {
+    const ValueId whole = node.inputs[0], part = node.output();
+    const Facts& frame = facts_[facts_[whole].owner];
+    Facts& facts = facts_[part];
+    if (slice.step != 1 || slice.axis > channel_axis || !slice.start.is_constant() ||
+        facts.is_pinned || facts.owner != part || frame.is_pinned || !feeds_window(part))
+      return;
+    // To store a move whole would copy more than the slice does.
+    const Node& producer = *graph_.producer(whole);
+    if (is_pure_move(producer) || wants_halo(producer)) return;
+    const int64_t unit = slice.axis == channel_axis ? target_.lanes(graph_.type(part).dtype) : 1;
+    if (frame.is_blocked ? mod(slice.start, unit) != 0 : facts.is_blocked) return;
+    facts.owner = facts_[whole].owner;
+    facts.origin = origin(whole);
+    facts.origin[slice.axis] = facts.origin[slice.axis] + slice.start;
+    facts.is_view = true;
+  }
+
+  bool feeds_window(ValueId value) const {
+    return std::ranges::any_of(readers_[value], [&](const Node* reader) {
+      if (wants_halo(*reader)) return feeds_window(reader->output());
+      return (reader->as<ops::Conv>() || reader->as<ops::Pool>()) && reader->inputs[0] == value;
+    });
   }
 
   // Any other pad is computed by its reader, which tests each index.

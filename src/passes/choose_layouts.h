@@ -42,9 +42,9 @@ struct PlacedGraph {
   std::map<ValueId, Layout> conversions;
 };
 
-// Blocks the channels of the values around convolutions, and turns concatenation and padding into
-// addressing. The model's inputs and outputs stay dense. Adds a copy where one value would have to
-// be in two places.
+// Blocks the channels of the values around convolutions, and turns concatenation, slicing and
+// padding into addressing. The model's inputs and outputs stay dense. Adds a copy where one value
+// would have to be in two places.
 PlacedGraph choose_layouts(Graph graph, const Target& target);
 
 }  // namespace burnish

@@ -8,6 +8,7 @@
 
 #include "ir/evaluate.h"
 #include "ir/print.h"
+#include "passes/moves.h"
 
 namespace burnish {
 namespace {
@@ -57,6 +58,12 @@ class KernelBuilder {
   }
 
  private:
+  // The element of a value at one point of the stage.
+  struct Computed {
+    Indices at;
+    Expr value;
+  };
+
   void convert(ValueId value, const Layout& layout) {
     const Buffer from = input(value), to("x", from.dtype(), from.shape(), layout);
     const std::vector<Var> axes = make_axes(from.shape());
@@ -78,14 +85,24 @@ class KernelBuilder {
 
   void write_stage(const Group& group, const Shape& shape) {
     Stage stage{make_axes(shape)};
-    const Indices at = to_indices(stage.axes);
     for (const Node* node : group.nodes) {
+      const Indices at = node == group.nodes[0] ? to_indices(stage.axes) : joined_at(*node);
       const Exprs elements = compute(*node, at);
-      for (size_t i = 0; i < elements.size(); ++i) computed_.emplace(node->outputs[i], elements[i]);
+      for (size_t i = 0; i < elements.size(); ++i)
+        computed_.emplace(node->outputs[i], Computed{at, elements[i]});
     }
     for (const ValueId value : group.stored)
-      stage.writes.push_back({add_output(value), at, computed_.at(value)});
+      stage.writes.push_back(
+          {add_output(value), computed_.at(value).at, computed_.at(value).value});
     result_.kernel.stages = {std::move(stage)};
+  }
+
+  // Which element a node that joined the group makes from those that are computed.
+  Indices joined_at(const Node& node) const {
+    const auto inside =
+        std::ranges::find_if(node.inputs, [&](ValueId input) { return computed_.contains(input); });
+    const Indices& at = computed_.at(*inside).at;
+    return is_pure_move(node) ? indices_after(graph_, node, at) : at;
   }
 
   Exprs compute(const Node& node, const Indices& at) {
@@ -99,7 +116,8 @@ class KernelBuilder {
   }
 
   Expr element(ValueId value, const Indices& at) {
-    if (const auto found = computed_.find(value); found != computed_.end()) return found->second;
+    if (const auto found = computed_.find(value); found != computed_.end())
+      return found->second.value;
     if (const std::optional<Expr> literal = as_literal(graph_.constant(value))) return *literal;
     return is_in_memory_[value] ? load(input(value), at)
                                 : compute(*graph_.producer(value), at).at(0);
@@ -115,14 +133,14 @@ class KernelBuilder {
     const bool is_constant = graph_.constant(value) != nullptr;
     const Buffer buffer(is_constant ? "w" : "x", type.dtype, type.shape, placement.layout);
     result_.kernel.inputs.push_back({buffer, is_constant});
-    result_.inputs.push_back({placement.owner, placement.offset * size_bytes(type.dtype)});
+    result_.inputs.push_back({placement.owner, placement.offset * size_bytes(type.dtype), value});
     return buffers_.emplace(value, buffer).first->second;
   }
 
   Buffer add_output(ValueId value) {
     const TensorType& type = graph_.type(value);
     const Placement& placement = placements_[value];
-    result_.outputs.push_back({placement.owner, placement.offset * size_bytes(type.dtype)});
+    result_.outputs.push_back({placement.owner, placement.offset * size_bytes(type.dtype), value});
     return result_.kernel.outputs.emplace_back("y", type.dtype, type.shape, placement.layout);
   }
 
@@ -130,7 +148,7 @@ class KernelBuilder {
   const std::vector<Placement>& placements_;
   const std::map<ValueId, Layout>& conversions_;
   const std::vector<bool>& is_in_memory_;
-  std::map<ValueId, Expr> computed_;
+  std::map<ValueId, Computed> computed_;
   std::map<ValueId, Buffer> buffers_;
   std::vector<std::string> operators_;
   FusedKernel result_;

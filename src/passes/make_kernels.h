@@ -13,6 +13,7 @@ namespace burnish {
 struct ValuePlace {
   ValueId owner;
   Index offset_bytes;
+  ValueId value = owner;  // That lies there.
 };
 
 // Copies one of a kernel's inputs into the layout in which the kernel reads it.

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "graph/known.h"
 #include "graph/transform.h"
 #include "ops/broadcast.h"
 #include "ops/concat.h"
+#include "ops/gather.h"
 #include "ops/pad.h"
 #include "ops/reshape.h"
 #include "ops/slice.h"
@@ -45,6 +47,18 @@ Value simplify_concat(const ops::Concat& concat, Values parts) {
   return parts.size() == 1 ? parts[0] : ops::concat(parts, concat.axis);
 }
 
+// The one element at a constant position is a slice, which needs no look-up.
+std::optional<Value> simplify_gather(const ops::Gather& gather, Value x, Value positions,
+                                     const Shape& shape) {
+  const Tensor* fixed = x.graph->constant(positions.id);
+  const Index& size = x.dim(gather.axis);
+  if (!fixed || fixed->size() != 1 || !size.is_constant()) return std::nullopt;
+  const int64_t given = Known().integers(positions).value().at(0).constant();
+  const int64_t position = given < 0 ? given + size.constant() : given;
+  if (position < 0 || position >= size.constant()) return std::nullopt;
+  return ops::reshape(ops::slice(x, gather.axis, position, 1), shape);
+}
+
 }  // namespace
 
 Graph simplify(const Graph& graph) {
@@ -56,6 +70,8 @@ Graph simplify(const Graph& graph) {
           return simplify_transpose(*transpose, inputs[0]);
         if (const auto* pad = node.as<ops::Pad>()) return simplify_pad(*pad, inputs[0]);
         if (const auto* concat = node.as<ops::Concat>()) return simplify_concat(*concat, inputs);
+        if (const auto* gather = node.as<ops::Gather>())
+          return simplify_gather(*gather, inputs[0], inputs[1], graph.type(node.output()).shape);
         const auto* slice = node.as<ops::Slice>();
         const bool keeps_order = node.as<ops::Broadcast>() || (slice && slice->step == 1);
         if (keeps_order && graph.type(node.output()) == inputs[0].type()) return inputs[0];
