@@ -6,7 +6,10 @@
 #include "passes/choose_layouts.h"
 #include "passes/fold_constants.h"
 #include "passes/fold_scales.h"
+#include "passes/fold_shuffles.h"
 #include "passes/merge_common_nodes.h"
+#include "passes/merge_products.h"
+#include "passes/respell_attention.h"
 #include "passes/sequence.h"
 #include "passes/simplify.h"
 #include "passes/widen_groups.h"
@@ -37,10 +40,15 @@ PlacedGraph place_model(Graph graph, const Target& target, const PassObserver& o
   run("simplify", simplify);
   // After folding, which turns the arithmetic of a batch norm's statistics into two constants.
   run("fold-scales", fold_scales);
+  run("fold-shuffles", fold_shuffles);
+  // After the scales, since one that folds into weights costs nothing.
+  run("respell-attention", [](const Graph& old) { return simplify(respell_attention(old)); });
   run("widen-groups",
       [&](const Graph& old) { return widen_groups(old, target.lanes(DType::f32)); });
   // After the scales: a pad that two convolutions share would hide what comes before it.
   run("merge-common-nodes", merge_common_nodes);
+  // After that, so that the products of one value are seen to be so.
+  run("merge-products", merge_products);
 
   // Nothing simplifies after this, since the copies that it adds must stay.
   PlacedGraph placed = choose_layouts(std::move(graph), target);
