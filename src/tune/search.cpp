@@ -35,6 +35,17 @@ double seconds_since(Deadline start) {
   return std::chrono::duration<double>(Deadline::clock::now() - start).count();
 }
 
+// Code that should work may be struck by what another left behind, or by the system. So it fails
+// only if it does so on a fresh worker too.
+template <class Step>
+auto with_second_chance(const Step& step) {
+  try {
+    return step();
+  } catch (const Failure&) {
+    return step();
+  }
+}
+
 }  // namespace
 
 Search::Search(const Task& task, Lab& lab, const Guide& guide)
@@ -126,7 +137,8 @@ void Search::run_reference(const Built& reference) {
   const Deadline start = Deadline::clock::now();
   try {
     const double timeout_seconds = lab_.measuring.timeout_seconds + flops / slowest_reference_flops;
-    expected_ = lab_.device.run(job_of(reference), timeout_seconds);
+    expected_ =
+        with_second_chance([&] { return lab_.device.run(job_of(reference), timeout_seconds); });
   } catch (const Failure& failure) {
     reference_failure_ = failure;
   }
@@ -134,16 +146,10 @@ void Search::run_reference(const Built& reference) {
   if (expected_ && flops > 1e8) lab_.reference_gflops = flops * 1e-9 / seconds_since(start);
 }
 
-// One that has passed its trial may be struck by what another left behind, or by the system. So it
-// fails only if it does so on a fresh worker too.
 protocol::Sample Search::sample(int candidate) {
-  const Job& job = job_of(built_.at(candidate));
-  try {
-    return lab_.sample(job);
-  } catch (const Failure&) {
-    if (history_.find(candidate) == nullptr) throw;
-    return lab_.sample(job);
-  }
+  const auto take = [&] { return lab_.sample(job_of(built_.at(candidate))); };
+  const bool has_passed_trial = history_.find(candidate) != nullptr;
+  return has_passed_trial ? with_second_chance(take) : take();
 }
 
 // The default's trial, if it is valid. All others are timed beside it.

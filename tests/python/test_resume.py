@@ -148,7 +148,7 @@ def test_a_full_disk_ends_the_run_with_its_trials_kept():
     [(signal.SIGSEGV, "crash"), (signal.SIGSTOP, "timeout"), (signal.SIGKILL, "memory")],
 )
 def test_a_worker_that_is_struck_costs_one_trial(fault, cause):
-    with tuning_under_way("--timeout", 2) as tuner:
+    with tuning_under_way("--timeout", 2, "--tasks", 0) as tuner:
         # A schedule that has passed its trial gets a second chance, so one blow may cost nothing.
         while '"failure"' not in LOG.read_text():
             if records()[-1].get("verdict"):  # The worker idles while the next round is built.
