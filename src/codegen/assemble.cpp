@@ -5,21 +5,12 @@
 #include <algorithm>
 #include <map>
 
-#include "ir/evaluate.h"
+#include "codegen/recipes.h"
 #include "ir/print.h"
 #include "runtime/abi.h"
 
 namespace burnish {
 namespace {
-
-Tensor run_packing(const Packing& packing, Memory memory) {
-  for (const Stage& stage : packing.stages) {
-    const Buffer& buffer = stage.writes.at(0).buffer;
-    memory.emplace(buffer, Tensor(buffer.dtype(), {buffer.span().constant()}));
-    evaluate(stage, memory);
-  }
-  return memory.at(packing.packed);
-}
 
 class Assembler {
  public:
@@ -34,8 +25,15 @@ class Assembler {
               planned.description,
               to_string(schedule),
               count_flops(planned.kernel)};
-    for (const Buffer& parameter : functions_[shared.number].buffers)
-      step.buffers.push_back(argument(parameter, shared, planned));
+    const Function& function = functions_[shared.number];
+    Recipes recipes(shared.kernel, shared.packings, planned);
+    for (const Buffer& parameter : function.buffers)
+      step.buffers.push_back(argument(parameter, shared.kernel, planned, recipes));
+    // The function may have been made for other symbols.
+    Substitution symbols;
+    for (size_t i = 0; i < step.symbols.size(); ++i)
+      symbols.emplace(function.symbols[i], step.symbols[i]);
+    scratch_bytes_ = max(scratch_bytes_, substitute(shared.scratch_bytes, symbols));
     steps_.push_back(std::move(step));
   }
 
@@ -44,10 +42,7 @@ class Assembler {
     for (Step& step : steps_)
       for (Address& address : step.buffers)
         if (address.buffer == unsized_weights_) address.buffer = weights;
-    Index scratch = 0;
-    for (const Function& function : functions_)
-      scratch = max(scratch, scratch_bytes(function.body));
-    return {{name, host, weights, scratch, std::move(functions_), std::move(steps_)},
+    return {{name, host, weights, scratch_bytes_, std::move(functions_), std::move(steps_)},
             std::move(weights_)};
   }
 
@@ -58,6 +53,7 @@ class Assembler {
     int number;
     Kernel kernel;
     std::vector<Packing> packings;
+    Index scratch_bytes;
   };
 
   const Shared& find_function(const Kernel& kernel, const Schedule& schedule) {
@@ -71,50 +67,34 @@ class Assembler {
     scheduled.function.name += fmt::format("_{}", number);
     verify(scheduled.function);
     functions_.push_back(std::move(scheduled.function));
-    return shared_.emplace(key, Shared{number, kernel, std::move(scheduled.packings)})
+    return shared_
+        .emplace(key, Shared{number, kernel, std::move(scheduled.packings),
+                             scratch_bytes(functions_.back().body)})
         .first->second;
   }
 
-  Address argument(const Buffer& parameter, const Shared& shared, const PlannedKernel& planned) {
-    const Kernel& kernel = shared.kernel;
+  Address argument(const Buffer& parameter, const Kernel& kernel, const PlannedKernel& planned,
+                   Recipes& recipes) {
     if (const auto output = std::ranges::find(kernel.outputs, parameter);
         output != kernel.outputs.end())
       return planned.outputs.at(output - kernel.outputs.begin());
     if (const auto input = std::ranges::find(kernel.inputs, parameter, &Parameter::buffer);
-        input != kernel.inputs.end()) {
-      const size_t number = input - kernel.inputs.begin();
-      if (const auto* address = std::get_if<Address>(&planned.inputs.at(number))) return *address;
-      const auto& tensor = std::get<Tensor>(planned.inputs[number]);
-      return add_weight(parameter, {tensor}, "a copy", [tensor] { return tensor; });
-    }
-
-    const Packing& packing = *std::ranges::find(shared.packings, parameter, &Packing::packed);
-    Memory constants;
-    std::vector<Parameter> read;
-    std::vector<Tensor> sources;
-    for (const Load& source : loads_in(values_of(packing.stages.front().writes))) {
-      const auto input = std::ranges::find(kernel.inputs, source.buffer, &Parameter::buffer);
-      const auto& tensor = std::get<Tensor>(planned.inputs.at(input - kernel.inputs.begin()));
-      if (!constants.emplace(source.buffer, tensor).second) continue;
-      read.push_back(*input);
-      sources.push_back(tensor);
-    }
-    return add_weight(parameter, sources, canonical_text({read, {parameter}, packing.stages}),
-                      [packing, constants] { return run_packing(packing, constants); });
+        input != kernel.inputs.end())
+      if (const auto* address =
+              std::get_if<Address>(&planned.inputs.at(input - kernel.inputs.begin())))
+        return *address;
+    return add_weight(parameter, recipes.of(parameter));
   }
 
   // Weights lie in the order of their use, so prefetching past the end of one kernel's reaches the
   // next's.
   // One that several kernels make alike, from the same constants, is stored once.
-  Address add_weight(const Buffer& buffer, const std::vector<Tensor>& sources, std::string recipe,
-                     std::function<Tensor()> make) {
-    // Copies of a tensor share their elements.
-    for (const Tensor& source : sources)
-      recipe += fmt::format(" from {}+{}", fmt::ptr(source.bytes().data()), source.bytes().size());
+  Address add_weight(const Buffer& buffer, const Recipe& recipe) {
     const Index bytes = round_up(buffer.span_bytes(), abi::alignment_bytes);
-    const auto [entry, is_new] = offsets_.try_emplace({recipe, bytes.constant()}, weights_bytes_);
+    const auto [entry, is_new] =
+        offsets_.try_emplace({recipe.text, bytes.constant()}, weights_bytes_);
     if (is_new) {
-      weights_.push_back({weights_bytes_, std::move(recipe), std::move(make)});
+      weights_.push_back({weights_bytes_, recipe.text, recipe.make});
       weights_bytes_ += bytes.constant();
     }
     return {unsized_weights_, entry->second};
@@ -127,6 +107,7 @@ class Assembler {
   std::vector<Step> steps_;
   std::vector<Weight> weights_;
   int64_t weights_bytes_ = 0;
+  Index scratch_bytes_;
 
   std::map<std::pair<std::string, int64_t>, int64_t> offsets_;
 };

@@ -112,9 +112,11 @@ Expr erf_of_float(const Expr& x) {
   const Expr near_zero =
       a * polynomial(a * a, {7.88912292e-05, -0.000802084243, 0.00518953549, -0.0268544447,
                              0.112836002, -0.376126271, 1.12837917});
-  const Expr log_of_rest = polynomial(a, {0.000154234624, -0.00263903396, 0.020630997, -0.100642887,
-                                          -0.640915871, -1.12545937, -0.000733598554});
-  return times_sign_of(x, select(less(a, 1), near_zero, 1 - normal_exp(log_of_rest)));
+  // The rest is small, so the errors that its squarings gather are too.
+  Expr inverse_of_rest = polynomial(a, {0.000547885546, -0.00405207416, 0.0179985687, -0.0337006263,
+                                        0.0748000592, 0.0484226085, 0.159717426, 0.996378243});
+  for (int i = 0; i < 3; ++i) inverse_of_rest = inverse_of_rest * inverse_of_rest;
+  return times_sign_of(x, select(less(a, 1), near_zero, 1 - 1 / inverse_of_rest));
 }
 
 Expr erf_of_double(const Expr& x) {

@@ -1,1 +1,1 @@
-burnish_layer(ir USES support)
+burnish_layer(ir USES support target)

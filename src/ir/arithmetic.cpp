@@ -95,6 +95,8 @@ bool holds(Fn comparison, T a, T b) {
   return comparison == Fn::less ? a < b : (comparison == Fn::equal ? a == b : a <= b);
 }
 
+double larger(double a, double b) { return a < b || std::isnan(b) ? b : a; }
+
 double on_reals(Fn fn, double a, double b, double c) {
   switch (fn) {
     case Fn::neg: return -a;
@@ -117,7 +119,7 @@ double on_reals(Fn fn, double a, double b, double c) {
     case Fn::div: return a / b;
     case Fn::pow: return std::pow(a, b);
     case Fn::min: return b < a || std::isnan(b) ? b : a;
-    case Fn::max: return a < b || std::isnan(b) ? b : a;
+    case Fn::max: return larger(a, b);
     case Fn::fma: return a * b + c;
     default: throw InternalError("not a function of floats");
   }
@@ -196,16 +198,19 @@ void compute(Fn fn, DType type, DType argument_type, std::span<const Scalar* con
     for (size_t i = 0; i < results.size(); ++i) results[i] = result_at(i);
   };
   const auto each_real = [&](auto real_at) {
-    each([&](size_t i) { return Scalar{.real = real_at(i)}; });
-    if (type != DType::f64)
-      each([&](size_t i) { return Scalar{.real = narrow(type, results[i].real)}; });
+    if (type == DType::f32)
+      each([&](size_t i) { return Scalar{.real = static_cast<float>(real_at(i))}; });
+    else
+      each([&](size_t i) { return Scalar{.real = narrow(type, real_at(i))}; });
   };
   if (fn == Fn::select || fn == Fn::guard) {
-    each([&](size_t i) { return a[i].integer != 0 ? b[i] : c[i]; });
+    each([&](size_t i) { return (a[i].integer != 0 ? b : c)[i]; });
   } else if (fn == Fn::cast) {
     each([&](size_t i) { return convert(type, argument_type, a[i]); });
   } else if (fn == Fn::bitcast) {
     each([&](size_t i) { return reinterpret(type, argument_type, a[i]); });
+  } else if (fn == Fn::less && is_float(argument_type)) {
+    each([&](size_t i) { return Scalar{.integer = a[i].real < b[i].real ? 1 : 0}; });
   } else if (is_comparison(fn)) {
     each([&](size_t i) {
       const bool result = is_float(argument_type) ? holds(fn, a[i].real, b[i].real)
@@ -219,10 +224,16 @@ void compute(Fn fn, DType type, DType argument_type, std::span<const Scalar* con
       return Scalar{
           .integer = wrap(type, on_integers(fn, type, a[i].integer, b[i].integer, c[i].integer))};
     });
-  } else if (fn == Fn::mul) {  // Folding and transforming weights is nearly all these three.
+  } else if (fn == Fn::mul) {  // Folding and transforming weights is nearly all these.
     each_real([&](size_t i) { return a[i].real * b[i].real; });
   } else if (fn == Fn::add) {
     each_real([&](size_t i) { return a[i].real + b[i].real; });
+  } else if (fn == Fn::sub) {
+    each_real([&](size_t i) { return a[i].real - b[i].real; });
+  } else if (fn == Fn::abs) {
+    each([&](size_t i) { return Scalar{.real = std::abs(a[i].real)}; });
+  } else if (fn == Fn::max) {
+    each([&](size_t i) { return Scalar{.real = larger(a[i].real, b[i].real)}; });
   } else if (fn == Fn::fma) {
     each_real([&](size_t i) { return a[i].real * b[i].real + c[i].real; });
   } else {

@@ -79,9 +79,10 @@ class Interpreter {
     Indices positions;
     for (const Write& write : stage.writes)
       positions.push_back(write.buffer.position(write.indices));
+    const int64_t deal = reduction_of(stage.writes) ? 1 : columns_in_a_deal;
     int64_t number = 0;
     for_each_point(axes.first(axes.size() - inner), uniform_, [&] {
-      if (number++ / columns_in_a_deal % shares != share) return;
+      if (number++ / deal % shares != share) return;
       Values values;
       for (size_t i = 0; i < positions.size(); ++i) store(stage.writes[i], positions[i], values);
     });
@@ -226,7 +227,10 @@ class Interpreter {
 
 void run_columns(const Stage& stage, size_t inner, const Memory& memory) {
   constexpr int64_t worth_a_thread = 1 << 17;
-  const int64_t work = product(extents_of(stage.axes)).constant() * std::ssize(stage.writes);
+  const std::shared_ptr<const Reduction> reduction = reduction_of(stage.writes);
+  const int64_t work =
+      product(extents_of(stage.axes)).constant() *
+      (reduction ? product(extents_of(reduction->axes)).constant() : std::ssize(stage.writes));
   const int64_t shares =
       work < 2 * worth_a_thread ? 1 : std::min<int64_t>(work / worth_a_thread, usable_cores());
   for_each_in_parallel(

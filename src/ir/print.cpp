@@ -7,6 +7,8 @@
 #include <map>
 #include <set>
 
+#include "ir/strands.h"
+
 namespace burnish {
 namespace {
 
@@ -101,6 +103,7 @@ class Printer {
     for (const Parameter& input : kernel.inputs)
       line(declare(input.is_constant ? "constant" : "input", input.buffer));
     for (const Buffer& output : kernel.outputs) line(declare("output", output));
+    for (const Buffer& own : private_buffers(kernel)) line(declare("private", own));
     for (const Stage& stage : kernel.stages)
       nested(fmt::format("stage({})", axes(stage.axes)), [&] { print(Store{stage.writes}); });
     if (kernel.loops) print(*kernel.loops);

@@ -4,7 +4,7 @@
 #include <map>
 #include <numeric>
 
-#include "passes/make_kernels.h"
+#include "passes/chain.h"
 
 namespace burnish {
 namespace {
@@ -45,19 +45,21 @@ class Frames {
 };
 
 // The contacts name the owners of frames, as the sites are not numbered yet.
-std::vector<Sites::Contact> tie_frames(const PlacedGraph& placed, Frames& frames) {
+std::vector<Sites::Contact> tie_frames(const PlacedGraph& placed, const Target& target,
+                                       Frames& frames) {
   const std::vector<Group> groups = fuse(placed);
-  const std::vector<FusedKernel> kernels = make_kernels(placed, groups);
   std::vector<Sites::Contact> contacts;
-  for (size_t i = 0; i < groups.size(); ++i) {
-    const Node& first = *groups[i].nodes[0];
-    Sites::Contact& contact = contacts.emplace_back(Sites::Contact{first.outputs[0]});
+  for (const Group& group : groups) contacts.push_back({group.nodes[0]->outputs[0]});
+  for (const FusedKernel& kernel :
+       chain(placed, groups, target, [](const Index&) { return true; })) {
+    const Node& first = *groups[kernel.group].nodes[0];
+    Sites::Contact& contact = contacts[kernel.group];
     if (first.op->pattern() == Pattern::reuse && frames.has_choice(first.inputs[0]))
       contact.source = placed.placements[first.inputs[0]].owner;
-    for (const auto* places : {&kernels[i].outputs, &kernels[i].inputs}) {
+    for (const auto* places : {&kernel.outputs, &kernel.inputs}) {
       for (const ValuePlace& place : *places) {
         if (!frames.has_choice(place.owner)) continue;
-        if (places == &kernels[i].inputs && place.owner == contact.source) continue;
+        if (places == &kernel.inputs && place.owner == contact.source) continue;
         frames.tie(place.owner, contact.result.value_or(place.owner));
         contact.result = place.owner;
       }
@@ -77,7 +79,7 @@ Sites find_sites(const PlacedGraph& placed, const Target& target) {
   if (std::ranges::any_of(placed.graph.nodes(), is_control)) return {};
 
   Frames frames(placed, target);
-  Sites found{.contacts = tie_frames(placed, frames)};
+  Sites found{.contacts = tie_frames(placed, target, frames)};
   std::map<ValueId, int> numbers;  // By leader.
   for (Sites::Contact& contact : found.contacts)
     for (std::optional<int>* site : {&contact.source, &contact.result})

@@ -100,15 +100,10 @@ class Analysis {
       return facts_[input].is_blocked && graph_.type(input).rank() == type.rank();
     });
     const bool reads_vectors =
-        conv ? conv->groups > 1 || may_use_winograd(node) : node.as<ops::Pool>() && fills_vectors;
+        conv ? conv->groups > 1 || may_use_winograd(graph_.type(node.inputs[1]), target_)
+             : node.as<ops::Pool>() && fills_vectors;
     facts_[node.outputs[0]].is_blocked = conv || reads_vectors || inherits;
     if (reads_vectors) demand_blocking(node);
-  }
-
-  // Other dense convolutions read one element at a time, from any layout.
-  bool may_use_winograd(const Node& conv) const {
-    const TensorType& w = graph_.type(conv.inputs[1]);
-    return w.size() != w.dim(0) * w.dim(1) && always_at_most(target_.lanes(w.dtype), w.dim(1));
   }
 
   void demand_blocking(const Node& reader) {
@@ -257,6 +252,11 @@ Graph with_copies(const Graph& graph, const Conflicts& conflicts) {
 }
 
 }  // namespace
+
+bool may_use_winograd(const TensorType& weights, const Target& target) {
+  return weights.size() != weights.dim(0) * weights.dim(1) &&
+         always_at_most(target.lanes(weights.dtype), weights.dim(1));
+}
 
 Layout blocked_layout(const TensorType& type, Channels channels, const Target& target,
                       std::optional<Halo> halo) {

@@ -19,6 +19,9 @@ enum class Channels : uint8_t {
 Layout blocked_layout(const TensorType& type, Channels channels, const Target& target,
                       std::optional<Halo> halo = std::nullopt);
 
+// Whether a convolution has a window, and a vector of channels to read at each of its taps.
+bool may_use_winograd(const TensorType& weights, const Target& target);
+
 // Where a value lies if it is stored: inside the frame of its `owner`, which is often itself.
 struct Placement {
   // Works out the last three fields. With no `channels`, the frame is row-major.

@@ -59,8 +59,8 @@ PlacedGraph place_model(Graph graph, const Target& target, const PassObserver& o
 Plan plan_model(const PlacedGraph& placed, const Target& target, const PassObserver& observer) {
   // The passes see a branch or a loop as one node. Its graphs go through them when their turn
   // comes.
-  Plan plan =
-      sequence(placed, [&](Graph next) { return place_model(std::move(next), target, observer); });
+  Plan plan = sequence(placed, target,
+                       [&](Graph next) { return place_model(std::move(next), target, observer); });
   if (observer) observer("kernels", to_string(plan));
   return plan;
 }

@@ -13,7 +13,7 @@
 #include "ops/branch.h"
 #include "ops/loop.h"
 #include "ops/measure.h"
-#include "passes/make_kernels.h"
+#include "passes/chain.h"
 #include "passes/plan_memory.h"
 
 namespace burnish {
@@ -40,7 +40,7 @@ void bind_dimensions(const Shape& variable, const Shape& given, const std::set<V
 
 class Sequencer {
  public:
-  explicit Sequencer(const Prepare& prepare) : prepare_(prepare) {}
+  Sequencer(const Target& target, const Prepare& prepare) : target_(target), prepare_(prepare) {}
 
   Plan run(const PlacedGraph& placed) && {
     HostProgram& host = plan_.host;
@@ -80,7 +80,8 @@ class Sequencer {
     scope.bound.insert(graph.symbols().begin(), graph.symbols().end());
     scope.unchecked.assign(graph.requirements().begin(), graph.requirements().end());
     check_what_is_known(scope);
-    for (const FusedKernel& fused : make_kernels(scope.placed, fuse(scope.placed))) {
+    const auto is_known = [&](const Index& size) { return is_planned_ahead(size); };
+    for (const FusedKernel& fused : chain(scope.placed, fuse(scope.placed), target_, is_known)) {
       if (!fused.control) {
         add_kernel(scope, fused);
         continue;
@@ -282,11 +283,13 @@ class Sequencer {
   Buffer add_region(const Index& bytes) {
     Buffer region(fmt::format("region{}", lifetimes_.size()), DType::u8, {bytes});
     regions_.emplace(region, lifetimes_.size());
-    // A branch may be there to keep a run away from sizes that it cannot afford.
-    const bool is_in_slot =
-        !plan_.host.is_known_at_entry(bytes) || (open_branches_ > 0 && !bytes.is_constant());
-    lifetimes_.push_back({region, clock_, clock_, is_in_slot});
+    lifetimes_.push_back({region, clock_, clock_, !is_planned_ahead(bytes)});
     return region;
+  }
+
+  // A branch may be there to keep a run away from sizes that it cannot afford.
+  bool is_planned_ahead(const Index& size) const {
+    return plan_.host.is_known_at_entry(size) && (open_branches_ == 0 || size.is_constant());
   }
 
   Address use(const Address& address) {
@@ -317,6 +320,7 @@ class Sequencer {
     return actions;
   }
 
+  const Target& target_;
   const Prepare& prepare_;
   Plan plan_;
   host::Actions* actions_ = nullptr;
@@ -328,8 +332,8 @@ class Sequencer {
 
 }  // namespace
 
-Plan sequence(const PlacedGraph& placed, const Prepare& prepare) {
-  return Sequencer(prepare).run(placed);
+Plan sequence(const PlacedGraph& placed, const Target& target, const Prepare& prepare) {
+  return Sequencer(target, prepare).run(placed);
 }
 
 }  // namespace burnish

@@ -12,6 +12,6 @@ using Prepare = std::function<PlacedGraph(Graph)>;
 
 // Fuses a graph into kernels, and writes the host program that calls them. The graphs of branches
 // and loops become part of the same program, and share its memory.
-Plan sequence(const PlacedGraph& placed, const Prepare& prepare);
+Plan sequence(const PlacedGraph& placed, const Target& target, const Prepare& prepare);
 
 }  // namespace burnish

@@ -9,6 +9,9 @@ namespace burnish {
 
 using Knobs = std::map<std::string, int64_t>;
 
+// Estimates only rank schedules and share out tuning time, so one clock serves for every CPU.
+inline constexpr double cycles_per_second = 3e9;
+
 struct Choice {
   Knobs knobs;
   double cycles;          // Estimated, on the busiest thread.
@@ -27,6 +30,10 @@ struct Family {
   // Every valid setting of the knobs. None, if the kernel has another structure.
   std::vector<Choice> (*list)(const Kernel& kernel, const Target& target);
   ScheduledLoops (*apply)(const Kernel& kernel, const Knobs& knobs, const Target& target);
+  bool is_for_several_stages = false;  // Otherwise it is for one.
 };
+
+// Null if there is none of this name.
+const Family* find_family(std::string_view name);
 
 }  // namespace burnish

@@ -55,7 +55,8 @@ class Lowering {
       partials_ = make_buffers("partial", kept_loops());
       return allocate(partials_, Storage::scratch, from(i));
     }
-    if (i == inner_) return nest_.sources_.empty() ? over_tile(store(nest_.writes_)) : reduce();
+    if (i == inner_)
+      return nest_.sources_.empty() ? write_in_steps(nest_.writes_, Span::exact) : reduce();
     return wrap(i, from(i + 1));
   }
 
@@ -153,36 +154,49 @@ class Lowering {
                                 write_in_steps(writes_given(read(saved, tile)), Span::rolled)}));
   }
 
-  // Gives each long chain a loop of its own over the tile, several vectors wide.
+  // Gives the long chains a loop of their own over the tile, several vectors wide.
   Stmt write_in_steps(const Writes& writes, Span span) const {
-    const std::optional<Expr> chain = find_long_chain(values_of(writes));
+    const Exprs chains =
+        loops_.back().kind == LoopKind::vector ? find_long_chains(values_of(writes)) : Exprs();
+    if (chains.empty()) return over_tile(store(writes), span);
     const Shape shape = tile_shape(tile_loops());
-    const int64_t lanes = shape.back().constant(), vectors = product(shape).constant() / lanes;
-    if (!chain || vectors == 1) return over_tile(store(writes), span);
+    const int64_t lanes = shape.back().constant(), each = product(shape).constant(),
+                  vectors = std::ssize(chains) * each / lanes;
+    if (vectors == 1) return over_tile(store(writes), span);
 
     const Index steps = ceil_div(vectors, most_vectors_in_step);
     const Var step = Var::axis("step", steps),
               lane = Var::axis("lane", ceil_div(vectors, steps) * lanes);
     const Shape size{steps * lane.extent()};
-    const Buffer values("values", chain->dtype(), size, Layout::dense(size, Blocking{0, lanes}));
-    const Indices in_tile{flatten(to_indices(tile_loops()), shape)},
-        in_step{step * lane.extent() + lane};
-    const Apply& apply = *chain->as<Apply>();
+    const Buffer values("values", DType::f32, size, Layout::dense(size, Blocking{0, lanes}));
+    const auto place_of = [&](const Expr& x) {
+      const auto number =
+          std::ranges::find_if(chains, [&](const Expr& chain) { return x.same_as(chain); }) -
+          chains.begin();
+      return number < std::ssize(chains)
+                 ? std::optional(number * each + flatten(to_indices(tile_loops()), shape))
+                 : std::nullopt;
+    };
+    Writes arguments;
+    for (const Expr& chain : chains)
+      arguments.push_back({values, {*place_of(chain)}, chain.as<Apply>()->arguments[0]});
     Rewriter look_up([&](const Expr& x) {
-      return x.same_as(*chain) ? std::optional(load(values, in_tile)) : std::nullopt;
+      const std::optional<Index> place = place_of(x);
+      return place ? std::optional(load(values, {*place})) : std::nullopt;
     });
+    const Indices in_step{step * lane.extent() + lane};
     const auto set_all = [&](const Expr& value) {
       return make_for(step, LoopKind::serial,
                       make_for(lane, LoopKind::vector, make_store({{values, in_step, value}})));
     };
     // The places that a short tile leaves over must still hold numbers.
-    Index points = 1;
+    Index points = std::ssize(chains);
     for (const Loop& loop : std::span(loops_).subspan(tile_)) points = points * loop.extent;
     return make_allocate(
         values, Storage::stack,
-        make_block({points == size[0] ? Stmt() : set_all(constant(chain->dtype(), 0.0)),
-                    over_tile(store({{values, in_tile, apply.arguments[0]}})),
-                    set_all(call(apply.fn, {load(values, in_step)})),
+        make_block({points == size[0] ? Stmt() : set_all(constant(DType::f32, 0.0)),
+                    over_tile(store(arguments)),
+                    set_all(call(chains[0].as<Apply>()->fn, {load(values, in_step)})),
                     write_in_steps(rewrite(writes, look_up), Span::exact)}));
   }
 

@@ -78,13 +78,21 @@ class Nest {
   // prefetches for the piece that comes next.
   void prefetch_next_piece(const Buffer& packed, const Var& loop);
 
+  // Has each vector of the writes fetch the places that it will touch in the next pass of `loop`.
+  void prefetch_next_writes(const Var& loop);
+
   //   for i                for i
   //     for j        ->      for j: p[j] = ...
   //       f(p[i, j])         for j: f(p[j])
   // Computes, at the top of each iteration of `loop`, the part of `producer` that the iteration
-  // reads, into scratch memory whose rows hold whole vectors of `lanes`. Returns the producer's
-  // loops.
-  Nest& compute_at(const Stage& producer, const Var& loop, int64_t lanes);
+  // reads, into scratch memory whose rows hold whole vectors of `lanes`. Each run of `woven` rows
+  // takes turns, a vector at a time, so that a register tile reads them as one stream. Returns the
+  // producer's loops.
+  Nest& compute_at(const Stage& producer, const Var& loop, int64_t lanes, int64_t woven = 1);
+
+  // Reads `operand` of the reduction from a copy, which each iteration of `loop` makes of its own
+  // part, in the order of the loops inside. Their extents are bounded.
+  void copy_at(const Load& operand, const Var& loop);
 
   Stmt lower() const;
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "ir/strands.h"
 #include "schedule/cpu/families.h"
 #include "schedule/nest.h"
 #include "support/error.h"
@@ -13,14 +14,22 @@
 namespace burnish {
 namespace {
 
-// Estimates only rank schedules and share out tuning time, so one clock serves for every CPU.
-constexpr double cycles_per_second = 3e9;
-
+// What several stages pass on lies whole in scratch memory, so one thread runs them all.
 ScheduledLoops apply_reference(const Kernel& kernel, const Knobs& /*knobs*/,
                                const Target& /*target*/) {
-  Nest nest(kernel.stages.at(0));
-  nest.parallelize(nest.fuse(nest.spatial_loops()));
-  return {nest.lower()};
+  if (kernel.stages.size() == 1) {
+    Nest nest(kernel.stages[0]);
+    nest.parallelize(nest.fuse(nest.spatial_loops()));
+    return {nest.lower()};
+  }
+  const std::vector<Buffer> buffers = private_buffers(kernel);
+  std::vector<Stmt> steps;
+  for (const Buffer& buffer : buffers)
+    for (const Stage& halo : halo_stages(buffer)) steps.push_back(Nest(halo).lower());
+  for (const Stage& stage : kernel.stages) steps.push_back(Nest(stage).lower());
+  Stmt body = make_block(steps);
+  for (const Buffer& buffer : buffers) body = make_allocate(buffer, Storage::scratch, body);
+  return {make_for(Var::axis("once", 1), LoopKind::parallel, body)};
 }
 
 ScheduledLoops apply_as_written(const Kernel& kernel, const Knobs& /*knobs*/,
@@ -34,16 +43,18 @@ constexpr Family reference{"reference", 1, nullptr, apply_reference};
 constexpr std::array cpu_families{
     Family{"contraction", 1, cpu::list_contractions, cpu::apply_contraction},
     Family{"winograd", 1, cpu::list_winograds, cpu::apply_winograd},
+    Family{"strassen", 1, cpu::list_strassens, cpu::apply_strassen},
     Family{"stencil", 1, cpu::list_stencils, cpu::apply_stencil},
     Family{"reduction", 1, cpu::list_reductions, cpu::apply_reduction},
-    Family{"elementwise", 1, cpu::list_elementwise, cpu::apply_elementwise}};
+    Family{"elementwise", 1, cpu::list_elementwise, cpu::apply_elementwise},
+    Family{"chain", 1, cpu::list_chains, cpu::apply_chain, true},
+    Family{"attention", 1, cpu::list_online_softmaxes, cpu::apply_online_softmax, true}};
 
 const Family& family_of(const Kernel& kernel, const Schedule& schedule) {
   if (kernel.loops) return as_written;
   if (schedule.family == reference.name) return reference;
-  const auto* found = std::ranges::find(cpu_families, schedule.family, &Family::name);
-  ensure(found != cpu_families.end() && found->version == schedule.version,
-         "the schedule's family exists");
+  const Family* found = find_family(schedule.family);
+  ensure(found != nullptr && found->version == schedule.version, "the schedule's family exists");
   return *found;
 }
 
@@ -55,6 +66,11 @@ void collect_reads(const Stmt& stmt, std::set<Buffer>& buffers) {
 
 }  // namespace
 
+const Family* find_family(std::string_view name) {
+  const auto* found = std::ranges::find(cpu_families, name, &Family::name);
+  return found == cpu_families.end() ? nullptr : found;
+}
+
 std::string to_string(const Schedule& schedule) {
   std::string text = schedule.family;
   for (const auto& [knob, value] : schedule.knobs) text += fmt::format(" {}={}", knob, value);
@@ -65,13 +81,14 @@ Schedule reference_schedule() { return {std::string(reference.name), reference.v
 
 std::vector<Candidate> list_schedules(const Kernel& kernel, const Target& target) {
   if (kernel.loops) return {{{std::string(as_written.name), as_written.version}, 0}};
-  ensure(kernel.stages.size() == 1, "a family starts from one stage");
   std::vector<Candidate> candidates;
-  for (const Family& family : cpu_families)
+  for (const Family& family : cpu_families) {
+    if (family.is_for_several_stages != (kernel.stages.size() > 1)) continue;
     for (Choice& choice : family.list(kernel, target))
       candidates.push_back({{std::string(family.name), family.version, std::move(choice.knobs)},
                             choice.cycles / cycles_per_second,
                             choice.work_share});
+  }
   ensure(!candidates.empty(), "some family suits every kernel");
   std::ranges::stable_sort(candidates, {}, &Candidate::estimate_seconds);
   return candidates;

@@ -28,7 +28,8 @@ std::string to_string(const Schedule& schedule);
 // given.
 struct Packing {
   Buffer packed;
-  std::vector<Stage> stages;  // Those before the last write temporary buffers.
+  std::vector<Stage>
+      stages;  // Those before the last write temporary buffers. They may read other packings.
 };
 
 // The function's buffers are the kernel's own inputs and outputs, or packed constants.

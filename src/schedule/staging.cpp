@@ -23,12 +23,35 @@ Rewriter::Rule redirect(const Buffer& from, std::function<Expr(const Indices&)> 
   };
 }
 
-// A step along the first axis is an odd number of cache lines. Otherwise its slices, which are
-// often a power of two apart, would all compete for one set of the cache.
+struct Range {
+  Index start;
+  Index extent;
+
+  bool operator==(const Range&) const = default;
+};
+
+// What `index` covers while loops of these extents run, if it is `start + i` for at most one of
+// them.
+std::optional<Range> range_of(const Index& index, const std::map<Var, Index>& loops) {
+  std::optional<Range> range;
+  for (const auto& [loop, extent] : loops) {
+    if (!depends_on(index, loop)) continue;
+    if (range || stride_of(index, loop) != 1) return std::nullopt;
+    range = {index - loop, extent};
+  }
+  return range.value_or(Range{index, 1});
+}
+
+// Of the shape [..., run, row in the run, column]. A step along the first axis is an odd number of
+// cache lines. Otherwise its slices, which are often a power of two apart, would all compete for
+// one set of the cache.
 Layout scratch_layout(const Shape& shape, DType dtype, int64_t lanes) {
-  Layout layout = Layout::dense(shape, Blocking{static_cast<int>(shape.size()) - 1, lanes});
+  const int columns = static_cast<int>(shape.size()) - 1;
+  Layout layout = Layout::dense(shape, Blocking{columns, lanes});
+  layout.strides[columns - 1] = lanes;
+  layout.strides[columns] = lanes * shape[columns - 1];
   const int64_t line = cache_line_bytes / size_bytes(dtype);
-  if (shape.size() > 1) layout.strides[0] = round_up(layout.strides[0], 2 * line) + line;
+  layout.strides[0] = round_up(layout.strides[0], 2 * line) + line;
   return layout;
 }
 
@@ -126,42 +149,61 @@ void Nest::prefetch_next_piece(const Buffer& packed, const Var& loop) {
   }
 }
 
-Nest& Nest::compute_at(const Stage& producer, const Var& loop, int64_t lanes) {
+void Nest::prefetch_next_writes(const Var& loop) {
+  const Var& lane = loops_.back().var;
+  std::vector<Load> places = other_loads();
+  for (const Write& write : writes_) places.push_back({write.buffer, write.indices});
+  for (const auto& [buffer, indices] : places) {
+    const bool is_staged = std::ranges::any_of(
+        producers_,
+        [&, &buffer = buffer](const Nest& producer) { return producer.home_->buffer == buffer; });
+    const auto is_moved_by = [&, &indices = indices](const Loop& inner) {
+      return moves(indices, inner.var);
+    };
+    // What only the columns move, such as a bias, is small.
+    if (is_staged || !std::ranges::all_of(std::span(loops_).subspan(position(loop)), is_moved_by))
+      continue;
+    loops_.end()[-2].prefetches.push_back(
+        {buffer, buffer.position(substitute(indices, {{loop, loop + 1}, {lane, 0}}))});
+  }
+}
+
+Nest& Nest::compute_at(const Stage& producer, const Var& loop, int64_t lanes, int64_t woven) {
   const Write& first = producer.writes.at(0);
   const std::vector<Load> loads = loads_of(first.buffer);
-  std::vector<Loop> inner(loops_.begin() + static_cast<ptrdiff_t>(position(loop)) + 1,
-                          loops_.end());
+  std::map<Var, Index> inner;
+  for (const Loop& each : std::span(loops_).subspan(position(loop) + 1))
+    inner.emplace(each.var, each.extent);
   for (const Nest& reader : producers_)
-    inner.insert(inner.end(), reader.loops_.begin(), reader.loops_.end());
+    for (const Loop& each : reader.loops_) inner.emplace(each.var, each.extent);
 
-  // An axis shrinks if every read of it is `start + i`, for one inner loop i.
+  // An axis shrinks if all the reads of it cover the same range.
   Stage part = producer;
   Shape shape = first.buffer.shape();
   Indices starts(shape.size());
   Substitution shifted;
   for (size_t dim = 0; dim < shape.size(); ++dim) {
     const std::optional<Var> axis = first.indices[dim].as_var();
-    const Index& index = loads.at(0).indices[dim];
-    const auto moves_index = [&](const Loop& candidate) {
-      return depends_on(index, candidate.var);
+    const std::optional<Range> range = range_of(loads.at(0).indices[dim], inner);
+    const auto agrees = [&](const Load& read) {
+      return range_of(read.indices[dim], inner) == range;
     };
-    const auto agrees = [&](const Load& read) { return read.indices[dim] == index; };
-    if (!axis || !std::ranges::all_of(loads, agrees) ||
-        std::ranges::count_if(inner, moves_index) > 1)
-      continue;
-    const auto mover = std::ranges::find_if(inner, moves_index);
-    if (mover != inner.end() && stride_of(index, mover->var) != 1) continue;
-    const Var local = Var::axis(axis->name(), mover == inner.end() ? 1 : mover->extent);
-    starts[dim] = mover == inner.end() ? index : index - mover->var;
+    if (!axis || !range || !std::ranges::all_of(loads, agrees)) continue;
+    const Var local = Var::axis(axis->name(), range->extent);
+    starts[dim] = range->start;
     if (starts[dim] != 0 || local.extent() != shape[dim]) shape[dim] = most_iterations(local);
     shifted.emplace(*axis, starts[dim] + local);
     std::ranges::replace(part.axes, *axis, local);
   }
 
+  const auto rows = shape.insert(shape.end() - 1, woven) - 1;
+  *rows = ceil_div(*rows, woven);
   const Buffer buffer(first.buffer.name(), first.buffer.dtype(), shape,
                       scratch_layout(shape, first.buffer.dtype(), lanes));
   const auto within = [&](Indices indices) {
     for (size_t dim = 0; dim < indices.size(); ++dim) indices[dim] = indices[dim] - starts[dim];
+    const Index row = indices.end()[-2];
+    indices.insert(indices.end() - 1, mod(row, woven))[-1] = floor_div(row, woven);
     return indices;
   };
   rewrite({}, redirect(first.buffer,
@@ -176,6 +218,35 @@ Nest& Nest::compute_at(const Stage& producer, const Var& loop, int64_t lanes) {
   for (const Loop& outer : std::span(loops_).first(position(loop) + 1))
     nest.home_->enclosing.push_back(outer.var);
   return nest;
+}
+
+void Nest::copy_at(const Load& operand, const Var& loop) {
+  Nest copy(Stage{});
+  copy.loops_.clear();
+  Shape shape;
+  Indices at;
+  for (const Loop& inner : std::span(loops_).subspan(position(loop) + 1)) {
+    if (!moves(operand.indices, inner.var)) continue;
+    const bool is_vector = inner.kind == LoopKind::vector;
+    copy.loops_.push_back(
+        {inner.var, inner.extent, false, is_vector ? inner.kind : LoopKind::serial});
+    shape.emplace_back(most_iterations(inner.var));
+    at.emplace_back(inner.var);
+  }
+  for (const Case& tail : cases_)
+    if (std::ranges::any_of(copy.loops_,
+                            [&](const Loop& own) { return depends_on(own.extent, tail.size); }))
+      copy.cases_.push_back(tail);
+
+  const Buffer buffer(
+      "copy", operand.buffer.dtype(), shape,
+      Layout::dense(shape, Blocking{static_cast<int>(shape.size()) - 1, shape.back().constant()}));
+  copy.writes_ = {{buffer, at, load(operand.buffer, operand.indices)}};
+  copy.home_ = {loop, buffer, {}};
+  sources_ = Rewriter(redirect(operand.buffer, [&](const Indices& indices) {
+    return indices == operand.indices ? load(buffer, at) : load(operand.buffer, indices);
+  }))(sources_);
+  producers_.push_front(std::move(copy));
 }
 
 }  // namespace burnish

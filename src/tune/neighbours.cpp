@@ -13,7 +13,9 @@ constexpr double between_families = 100;
 constexpr double weight_of_estimate = 2;
 
 bool is_kin(const Schedule& a, const Schedule& b) {
-  return a.family == b.family && a.knobs.size() == b.knobs.size();
+  return a.family == b.family &&
+         std::ranges::equal(a.knobs, b.knobs,
+                            [](const auto& x, const auto& y) { return x.first == y.first; });
 }
 
 // Kin have the same knobs, so a knob is known by its place.

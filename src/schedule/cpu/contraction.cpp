@@ -22,6 +22,8 @@
 namespace burnish::cpu {
 namespace {
 
+constexpr double most_rows_in_registers = 6;
+
 // The longest aligned run of whole vectors along `column` that `read` does not move in; 0 for none.
 int64_t shared_run(const Load& read, const Var& column, int64_t lanes) {
   const int64_t whole = round_up(std::max<int64_t>(column.extent().typical(), 1), lanes).constant();
@@ -167,6 +169,8 @@ double estimate(const Sizes& sizes, const Setting& setting, const Contraction& f
   // Short runs of each plane defeat the hardware's prefetcher.
   const double restarts = 30 * real(sizes.batch * blocks * sizes.vectors);
 
+  const double copying = form.is_copied ? weight_bytes / 4 * real(blocks) : 0;
+
   const double share = busiest_share(sizes.batch * blocks * column_tiles, target.threads) *
                        real(blocks * setting.block) / real(row_tiles);
   // Threads that divide the rows each read all the weights; those that divide the columns, all the
@@ -183,7 +187,7 @@ double estimate(const Sizes& sizes, const Setting& setting, const Contraction& f
           : 0;
   const double sharing = cycles_to_fetch(sizes.scalar_bytes * (divides_rows ? share : 1),
                                          real(target.caches.l2_bytes), target);
-  return (busy + memory + restarts) * std::min(share, 1.0) + streaming + sharing;
+  return (busy + memory + restarts + copying) * std::min(share, 1.0) + streaming + sharing;
 }
 
 // Pieces of the vectors that fit the first cache, that fit the second with room to spare, and
@@ -234,12 +238,16 @@ std::optional<Contraction> find_contraction(const Kernel& kernel, int64_t lanes)
       for (const Var& axis : stage.axes)
         if (axis != column && axis.extent() != 1)
           (moves(*vectors, axis) ? form.batch : form.rows).push_back(axis);
-      const auto reuse = static_cast<double>(std::min<int64_t>(typical_extent(nest, form.rows), 6));
+      const auto rows = static_cast<double>(typical_extent(nest, form.rows));
       const double loading = packable ? 1 : vector_cost(*vectors, column, lanes);
+      form.is_copied =
+          loading > 1 && rows > most_rows_in_registers && to_sizes(extents_of(form.depth));
+      const double reuse = form.is_copied ? rows : std::min(rows, most_rows_in_registers);
       const int64_t extent = typical_extent(nest, column);
-      const double cost = (terms * (1 + loading / reuse) + epilogue_cost(nest, column, lanes)) *
-                          static_cast<double>(divide_up(extent, lanes)) /
-                          static_cast<double>(extent);
+      const double cost =
+          (terms * (1 + loading / reuse + (form.is_copied ? 1 / most_rows_in_registers : 0)) +
+           epilogue_cost(nest, column, lanes)) *
+          static_cast<double>(divide_up(extent, lanes)) / static_cast<double>(extent);
       if (cost >= least) continue;
       least = cost;
       best = std::move(form);
@@ -296,6 +304,9 @@ ScheduledLoops apply_contraction(const Kernel& kernel, const Knobs& knobs, const
   const Contraction form = find_contraction(kernel, lanes).value();
   const Setting setting = Setting::from(knobs);
   Nest nest(kernel.stages[0]);
+  const Load first = nest.reduced_loads().at(0);
+  const bool vectors_first =
+      first.buffer == form.vectors.buffer && first.indices == form.vectors.indices;
   std::vector<Var> rows = arrange_rows(nest, form, setting.flat);
 
   // The scalars are read in the order in which they lie: within a block of channels last.
@@ -337,6 +348,7 @@ ScheduledLoops apply_contraction(const Kernel& kernel, const Knobs& knobs, const
   ScheduledLoops result;
   if (form.is_packable) result.packings = {nest.pack(form.vectors.buffer)};
   if (setting.prefetch) nest.prefetch_next_piece(result.packings[0].packed, blocks.inner);
+  if (form.is_copied) nest.copy_at(nest.reduced_loads().at(vectors_first ? 0 : 1), shared.back());
   share_out(nest, shared);
   result.body = nest.lower();
   return result;

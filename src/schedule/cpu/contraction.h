@@ -19,7 +19,8 @@ struct Contraction {
   std::vector<Var> depth;
   // How many consecutive columns share their scalars. Fewer than all in a grouped convolution.
   int64_t group_columns;
-  bool is_packable;  // The vectors are constant.
+  bool is_packable;        // The vectors are constant.
+  bool is_copied = false;  // They are not, and lie badly, so each tile of columns is gathered once.
 };
 
 // In terms of the axes of the kernel's stage.
@@ -32,13 +33,5 @@ std::vector<Tile> list_tiles(int64_t rows, int64_t vectors, bool is_symbolic, co
 
 // The cycles for one term of every element of such a result, with the operands in the first cache.
 double cycles_per_term(int64_t rows, int64_t vectors, Tile tile, const Target& target);
-
-// The cycles to bring `bytes` to a core from a working set of `footprint` bytes, where the
-// arithmetic cannot hide them.
-double cycles_to_fetch(double bytes, double footprint, const Target& target);
-
-// The same for weights, which the rest of the model has pushed out of the caches since their last
-// use.
-double cycles_to_stream(double bytes, double busy_cycles, bool prefetches);
 
 }  // namespace burnish::cpu

@@ -9,9 +9,6 @@ namespace {
 
 constexpr double fma_latency = 4;
 constexpr double instructions_per_cycle = 4;
-constexpr double l2_bytes_per_cycle = 32;
-constexpr double l3_bytes_per_cycle = 12;
-constexpr double memory_bytes_per_cycle = 6;
 
 double tile_cycles(int64_t rows, int64_t vectors, const Target& target) {
   if (rows == 0 || vectors == 0) return 0;
@@ -55,22 +52,6 @@ double cycles_per_term(int64_t rows, int64_t vectors, Tile tile, const Target& t
   const int64_t full = vectors / tile.vectors;
   return static_cast<double>(full) * column_of_tiles(tile.vectors) +
          column_of_tiles(vectors % tile.vectors);
-}
-
-double cycles_to_fetch(double bytes, double footprint, const Target& target) {
-  // A cache starts to miss well before it is full.
-  const auto missing = [&](int64_t capacity) {
-    return std::clamp(2 * footprint / static_cast<double>(std::max<int64_t>(capacity, 1)) - 1, 0.0,
-                      1.0);
-  };
-  return bytes * (0.1 * missing(target.caches.l1_bytes) / l2_bytes_per_cycle +
-                  0.35 * missing(target.caches.l2_bytes) / l3_bytes_per_cycle +
-                  0.35 * missing(target.caches.l3_bytes / 2) / memory_bytes_per_cycle);
-}
-
-double cycles_to_stream(double bytes, double busy_cycles, bool prefetches) {
-  const double cycles = bytes / memory_bytes_per_cycle;
-  return std::max(cycles - busy_cycles, (prefetches ? 0.15 : 0.7) * std::min(cycles, busy_cycles));
 }
 
 }  // namespace burnish::cpu

@@ -12,7 +12,8 @@ namespace {
 // Several vectors take the steps of a long chain together, where they lie side by side.
 int64_t width_for(const Nest& nest, const Var& loop, int64_t lanes) {
   const int64_t wide = most_vectors_in_step * lanes;
-  if (!find_long_chain(values_of(nest.writes())) || typical_extent(nest, loop) < wide) return lanes;
+  if (find_long_chains(values_of(nest.writes())).size() != 1 || typical_extent(nest, loop) < wide)
+    return lanes;
   const auto is_plain = [&](const Load& access) { return vector_cost(access, loop, wide) == 1; };
   return std::ranges::all_of(nest.other_loads(), is_plain) &&
                  std::ranges::all_of(written_places(nest), is_plain)

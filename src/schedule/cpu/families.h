@@ -15,6 +15,10 @@ ScheduledLoops apply_contraction(const Kernel& kernel, const Knobs& knobs, const
 std::vector<Choice> list_winograds(const Kernel& kernel, const Target& target);
 ScheduledLoops apply_winograd(const Kernel& kernel, const Knobs& knobs, const Target& target);
 
+// A large contraction with constant weights, done with fewer multiplications.
+std::vector<Choice> list_strassens(const Kernel& kernel, const Target& target);
+ScheduledLoops apply_strassen(const Kernel& kernel, const Knobs& knobs, const Target& target);
+
 // Any other reduction, for a vector of results at a time: depthwise convolutions and pools.
 std::vector<Choice> list_stencils(const Kernel& kernel, const Target& target);
 ScheduledLoops apply_stencil(const Kernel& kernel, const Knobs& knobs, const Target& target);
@@ -26,5 +30,13 @@ ScheduledLoops apply_reduction(const Kernel& kernel, const Knobs& knobs, const T
 // No reduction.
 std::vector<Choice> list_elementwise(const Kernel& kernel, const Target& target);
 ScheduledLoops apply_elementwise(const Kernel& kernel, const Knobs& knobs, const Target& target);
+
+// Several stages, a tile of each at a time: norms, and what follows a convolution or a product.
+std::vector<Choice> list_chains(const Kernel& kernel, const Target& target);
+ScheduledLoops apply_chain(const Kernel& kernel, const Knobs& knobs, const Target& target);
+
+// The stages of an attention, for a block of its keys at a time.
+std::vector<Choice> list_online_softmaxes(const Kernel& kernel, const Target& target);
+ScheduledLoops apply_online_softmax(const Kernel& kernel, const Knobs& knobs, const Target& target);
 
 }  // namespace burnish::cpu

@@ -3,16 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/error.h"
-
 namespace burnish::cpu {
 namespace {
 
 // Points on both sides of 1 in size keep their powers close together, and with them the errors.
-std::vector<double> positive_points(int64_t points) {
-  if (points == 4) return {1};
-  if (points == 6) return {0.625, 1.5};
-  return {0.5, 1, 2};
+// They come as 0, p1, -p1, p2, -p2...
+std::vector<double> finite_points(int64_t points) {
+  if (points <= 4) return {0, 1, -1};
+  if (points <= 6) return {0, 0.625, -0.625, 1.5, -1.5};
+  return {0, 0.5, -0.5, 1, -1, 2, -2};
 }
 
 // The sum of coefficient * value, with no multiplication by 0 or 1.
@@ -41,73 +40,114 @@ Expr half_of(const std::vector<double>& polynomial, size_t parity, double scale,
   return weighted_sum(terms);
 }
 
-}  // namespace
-
-bool MinimalFilter::exists(int64_t results, int64_t taps) {
-  const int64_t points = results + taps - 1;
-  return results > 1 && taps > 1 && points % 2 == 0 && points <= 8;
-}
-
-MinimalFilter::MinimalFilter(int64_t results, int64_t taps)
-    : results_(results), taps_(taps), finite_{0} {
-  ensure(exists(results, taps), "the filter has points");
-  for (const double point : positive_points(points()))
-    finite_.insert(finite_.end(), {point, -point});
-}
-
-std::vector<double> MinimalFilter::vanishing_polynomial(size_t left_out) const {
+// The product of (x - q) over the points q other than number `left_out`, from degree 0 up.
+std::vector<double> vanishing_polynomial(const std::vector<double>& points, size_t left_out) {
   std::vector<double> polynomial{1};
-  for (size_t i = 0; i < finite_.size(); ++i) {
+  for (size_t i = 0; i < points.size(); ++i) {
     if (i == left_out) continue;
     polynomial.insert(polynomial.begin(), 0);
     for (size_t degree = 0; degree + 1 < polynomial.size(); ++degree)
-      polynomial[degree] -= finite_[i] * polynomial[degree + 1];
+      polynomial[degree] -= points[i] * polynomial[degree + 1];
   }
   return polynomial;
 }
 
-Exprs MinimalFilter::inputs_at_points(const Exprs& inputs) const {
-  Exprs values{half_of(vanishing_polynomial(0), 0, 1, inputs)};
-  for (size_t i = 1; i < finite_.size(); i += 2) {
-    const std::vector<double> polynomial = vanishing_polynomial(i);
+// These three are for a stride of 1, and more than one tap.
+
+Exprs transform_inputs(const Exprs& inputs) {
+  const std::vector<double> finite = finite_points(std::ssize(inputs));
+  Exprs values{half_of(vanishing_polynomial(finite, 0), 0, 1, inputs)};
+  for (size_t i = 1; i < finite.size(); i += 2) {
+    const std::vector<double> polynomial = vanishing_polynomial(finite, i);
     const Expr even = half_of(polynomial, 0, 1, inputs),
-               odd = half_of(polynomial, 1, finite_[i], inputs);
-    for (const double point : {finite_[i], finite_[i + 1]})
+               odd = half_of(polynomial, 1, finite[i], inputs);
+    for (const double point : {finite[i], finite[i + 1]})
       values.push_back(weighted_sum({{1, even}, {point, odd}}));
   }
-  values.push_back(half_of(vanishing_polynomial(finite_.size()), 1, 1, inputs));
+  if (finite.size() < inputs.size())
+    values.push_back(half_of(vanishing_polynomial(finite, finite.size()), 1, 1, inputs));
+  return values;
+}
+
+Exprs transform_weights(const Exprs& weights, int64_t points) {
+  const std::vector<double> finite = finite_points(points);
+  Exprs values;
+  for (const double point : finite) {
+    double scale = 1;
+    for (const double other : finite) scale *= other == point ? 1 : point - other;
+    std::vector<std::pair<double, Expr>> terms;
+    for (int64_t tap = 0; tap < std::ssize(weights); ++tap)
+      terms.emplace_back(std::pow(point, tap) / scale, weights[tap]);
+    values.push_back(weighted_sum(terms));
+  }
+  if (std::ssize(finite) < points) values.push_back(weights.back());
+  return values;
+}
+
+Exprs transform_products(const Exprs& products, int64_t results) {
+  const std::vector<double> finite = finite_points(std::ssize(products));
+  Exprs sums, differences, values;
+  for (size_t i = 1; i < finite.size(); i += 2) {
+    sums.push_back(products[i] + products[i + 1]);
+    differences.push_back(products[i] - products[i + 1]);
+  }
+  for (int64_t result = 0; result < results; ++result) {
+    const bool has_infinity = result == results - 1 && finite.size() < products.size();
+    std::vector<std::pair<double, Expr>> terms{{result == 0 ? 1 : 0, products.front()},
+                                               {has_infinity ? 1 : 0, products.back()}};
+    for (size_t pair = 0; pair < sums.size(); ++pair)
+      terms.emplace_back(std::pow(finite[2 * pair + 1], result),
+                         (result % 2 == 0 ? sums : differences)[pair]);
+    values.push_back(weighted_sum(terms));
+  }
+  return values;
+}
+
+void append(Exprs& all, const Exprs& more) { all.insert(all.end(), more.begin(), more.end()); }
+
+}  // namespace
+
+MinimalFilter::MinimalFilter(int64_t results, int64_t taps, int64_t stride)
+    : results_(results), taps_(taps), stride_(stride) {}
+
+Exprs MinimalFilter::in_phase(const Exprs& values, int64_t phase, int64_t count) const {
+  Exprs some;
+  for (int64_t i = 0; i < count; ++i) some.push_back(values.at(phase + i * stride_));
+  return some;
+}
+
+Exprs MinimalFilter::inputs_at_points(const Exprs& inputs) const {
+  Exprs values;
+  for (int64_t phase = 0; phase < phases(); ++phase) {
+    const Exprs own = in_phase(inputs, phase, results_ + taps_of(phase) - 1);
+    append(values, taps_of(phase) == 1 ? own : transform_inputs(own));
+  }
   return values;
 }
 
 Exprs MinimalFilter::weights_at_points(const Exprs& weights) const {
   Exprs values;
-  for (const double point : finite_) {
-    double scale = 1;
-    for (const double other : finite_) scale *= other == point ? 1 : point - other;
-    std::vector<std::pair<double, Expr>> terms;
-    for (int64_t tap = 0; tap < taps_; ++tap)
-      terms.emplace_back(std::pow(point, tap) / scale, weights[tap]);
-    values.push_back(weighted_sum(terms));
+  for (int64_t phase = 0; phase < phases(); ++phase) {
+    const Exprs own = in_phase(weights, phase, taps_of(phase));
+    append(values, own.size() == 1 ? Exprs(results_, own[0])
+                                   : transform_weights(own, results_ + taps_of(phase) - 1));
   }
-  values.push_back(weights.back());
   return values;
 }
 
 Exprs MinimalFilter::from_points(const Exprs& products) const {
-  Exprs sums, differences, values;
-  for (size_t i = 1; i < finite_.size(); i += 2) {
-    sums.push_back(products[i] + products[i + 1]);
-    differences.push_back(products[i] - products[i + 1]);
+  Exprs totals;
+  auto next = products.begin();
+  for (int64_t phase = 0; phase < phases(); ++phase) {
+    const Exprs own(next, next + results_ + taps_of(phase) - 1);
+    next += std::ssize(own);
+    const Exprs values = taps_of(phase) == 1 ? own : transform_products(own, results_);
+    if (phase == 0)
+      totals = values;
+    else
+      std::ranges::transform(totals, values, totals.begin(), std::plus{});
   }
-  for (int64_t result = 0; result < results_; ++result) {
-    std::vector<std::pair<double, Expr>> terms{{result == 0 ? 1 : 0, products.front()},
-                                               {result == results_ - 1 ? 1 : 0, products.back()}};
-    for (size_t pair = 0; pair < sums.size(); ++pair)
-      terms.emplace_back(std::pow(finite_[2 * pair + 1], result),
-                         (result % 2 == 0 ? sums : differences)[pair]);
-    values.push_back(weighted_sum(terms));
-  }
-  return values;
+  return totals;
 }
 
 }  // namespace burnish::cpu

@@ -5,8 +5,9 @@
 //
 //   results = from_points(weights_at_points(taps) * inputs_at_points(inputs))
 //
-// The points are 0, infinity and pairs +p and -p, whose rows share their even and odd halves.
-// See Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks".
+// The points are 0, pairs +p and -p, whose rows share their even and odd halves, and infinity if
+// one is left. A filter with a stride is the sum of one without for each phase of its taps. See
+// Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks".
 #pragma once
 
 #include <vector>
@@ -17,26 +18,27 @@ namespace burnish::cpu {
 
 class MinimalFilter {
  public:
-  // Whether rounding errors stay small enough in float32.
-  static bool exists(int64_t results, int64_t taps);
-
-  MinimalFilter(int64_t results, int64_t taps);
+  MinimalFilter(int64_t results, int64_t taps, int64_t stride);
 
   int64_t results() const { return results_; }
   int64_t taps() const { return taps_; }
-  int64_t points() const { return results_ + taps_ - 1; }
+  int64_t inputs() const { return stride_ * (results_ - 1) + taps_; }
+  int64_t points() const { return phases() * (results_ - 1) + taps_; }
+  // Of one phase. Rounding errors grow quickly with it.
+  int64_t most_points() const { return results_ + taps_of(0) - 1; }
 
   Exprs inputs_at_points(const Exprs& inputs) const;
   Exprs weights_at_points(const Exprs& weights) const;
   Exprs from_points(const Exprs& products) const;
 
  private:
-  // The product of (x - q) over the finite points q other than number `left_out`, from degree 0 up.
-  std::vector<double> vanishing_polynomial(size_t left_out) const;
+  int64_t phases() const { return std::min(stride_, taps_); }
+  int64_t taps_of(int64_t phase) const { return (taps_ - phase + stride_ - 1) / stride_; }
+  Exprs in_phase(const Exprs& values, int64_t phase, int64_t count) const;
 
   int64_t results_;
   int64_t taps_;
-  std::vector<double> finite_;  // 0, p1, -p1, p2, -p2...
+  int64_t stride_;
 };
 
 }  // namespace burnish::cpu

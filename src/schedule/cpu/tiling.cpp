@@ -44,8 +44,4 @@ std::vector<int64_t> balanced_sizes(int64_t extent, int64_t largest) {
   return sizes;
 }
 
-double busiest_share(int64_t units, int threads) {
-  return static_cast<double>(divide_up(units, threads)) / static_cast<double>(units);
-}
-
 }  // namespace burnish::cpu

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "schedule/nest.h"
+#include "target/traffic.h"
 
 namespace burnish::cpu {
 
@@ -31,10 +32,5 @@ void share_out(Nest& nest, const std::vector<Var>& loops);
 // The sizes of tile worth trying along an axis of `extent`: for each number of tiles, the smallest
 // size that gives it.
 std::vector<int64_t> balanced_sizes(int64_t extent, int64_t largest);
-
-// The part of `units` equal pieces of work that the busiest of `threads` does.
-double busiest_share(int64_t units, int threads);
-
-constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 }  // namespace burnish::cpu
