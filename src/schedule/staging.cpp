@@ -140,7 +140,8 @@ void Nest::prefetch_next_piece(const Buffer& packed, const Var& loop) {
     iteration = iteration * count + mod(here.var, count);
     iterations *= count;
     const int64_t share = (piece + iterations - 1) / iterations;
-    const bool can_go_on = loops_[i + 1].reduces && loops_[i + 1].kind == LoopKind::serial;
+    const Loop& next = loops_[i + 1];
+    const bool can_go_on = next.kind == LoopKind::serial && (next.reduces || next.extent == 1);
     if (share > most_prefetches_in_a_row * line && can_go_on) continue;
     for (int64_t offset = 0; offset < std::min(share, 4 * most_prefetches_in_a_row * line);
          offset += line)

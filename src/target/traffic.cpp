@@ -19,12 +19,14 @@ double cycles_to_fetch(double bytes, double footprint, const Target& target) {
   };
   return bytes * (0.1 * missing(target.caches.l1_bytes) / l2_bytes_per_cycle +
                   0.35 * missing(target.caches.l2_bytes) / l3_bytes_per_cycle +
-                  0.35 * missing(target.caches.l3_bytes / 2) / memory_bytes_per_cycle);
+                  0.35 * missing(std::max(target.caches.l3_bytes / 2, target.caches.l2_bytes)) /
+                      memory_bytes_per_cycle);
 }
 
 double cycles_to_stream(double bytes, double busy_cycles, bool prefetches) {
   const double cycles = bytes / memory_bytes_per_cycle;
-  return std::max(cycles - busy_cycles, (prefetches ? 0.15 : 0.7) * std::min(cycles, busy_cycles));
+  return std::max(cycles - busy_cycles, 0.0) +
+         (prefetches ? 0.15 : 0.7) * std::min(cycles, busy_cycles);
 }
 
 double busiest_share(int64_t units, int threads) {

@@ -153,8 +153,9 @@ double estimate(const Sizes& sizes, const Setting& setting, const Contraction& f
   const double block_results = real(setting.block * tile.size()) * vector_bytes;
   // What is touched between two uses of the same data decides which cache it comes from.
   const double in_pass = piece + real(tile.rows) * terms / real(passes) * 4;
-  const double in_block = panel + block_scalars + block_results;
-  const double in_column = panel + scalars + block_results * real(blocks);
+  const double ahead = setting.prefetch ? piece : 0;
+  const double in_block = panel + ahead + block_scalars + block_results;
+  const double in_column = panel + ahead + scalars + block_results * real(blocks);
   const double in_row =
       weight_bytes / real(sizes.batch) + block_scalars + block_results * real(column_tiles);
   const double memory =

@@ -224,7 +224,8 @@ std::vector<Choice> list_strassens(const Kernel& kernel, const Target& target) {
       kernel.outputs, [](const Buffer& output) { return output.layout().blocking.has_value(); });
 
   std::vector<Choice> choices;
-  for (const int64_t levels : {0, 1, 2}) {
+  // A second level would triple the weights, and spends on its transforms what it saves.
+  for (const int64_t levels : {0, 1}) {
     const Strassen blocks(*form, levels);
     const auto is_whole = [&](const Var& axis) {
       return mod(axis.extent(), blocks.side() * lanes) == 0;

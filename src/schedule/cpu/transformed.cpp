@@ -20,8 +20,6 @@
 namespace burnish::cpu {
 namespace {
 
-constexpr int64_t most_unrolled_fmas = 100;
-
 int64_t count_tiles(const TransformedSizes& sizes) {
   return std::max<int64_t>(sizes.tiles.typical(), 1);
 }
@@ -44,14 +42,16 @@ double estimate(const TransformedSizes& sizes, Tile tile, int64_t block, int64_t
   const double piece = channels * real(tile.vectors) * vector_bytes;
   const double inputs = points * real(block) * channels * 4,
                products = points * real(block * tile.vectors) * vector_bytes;
+  // The operands themselves pass through too, and are about half as large as their transforms.
+  const double in_block = weight_bytes / real(parts) + 1.5 * inputs +
+                          (1 + 0.5 * real(column_tiles) / real(parts)) * products;
   const double in_column_tile = inputs + products + points * piece / 2;
-  const double memory = cycles_to_fetch(weight_bytes * (row_tiles - real(blocks)),
-                                        piece + real(tile.rows) * channels * 4, target) +
-                        cycles_to_fetch(weight_bytes * real(blocks - 1),
-                                        weight_bytes / real(parts) + inputs + products, target) *
-                            (prefetch ? 0.4 : 1) +
-                        cycles_to_fetch((inputs + 2 * products) * real(blocks * column_tiles),
-                                        in_column_tile, target);
+  const double memory =
+      cycles_to_fetch(weight_bytes * (row_tiles - real(blocks)),
+                      piece + real(tile.rows) * channels * 4, target) +
+      cycles_to_fetch(weight_bytes * real(blocks - 1), in_block, target) * (prefetch ? 0.4 : 1) +
+      cycles_to_fetch((inputs + 2 * products) * real(blocks * column_tiles), in_column_tile,
+                      target);
 
   const int64_t widest_part =
       std::min(divide_up(column_tiles, parts) * tile.vectors, sizes.vectors);
@@ -77,6 +77,14 @@ std::set<int64_t> list_blocks(const TransformedSizes& sizes, Tile tile, const Ta
   for (const int64_t size : {row_tiles, divide_up(row_tiles, target.threads)})
     if (size <= largest) blocks.insert(size * tile.rows);
   return blocks;
+}
+
+int64_t unrolling_of(Tile tile, const Target& target) {
+  constexpr int64_t most_unrolled_fmas = 100;
+  const int64_t lanes = target.lanes(DType::f32);
+  if (lanes * tile.size() <= most_unrolled_fmas) return lanes;
+  // LLVM loads the vectors of both terms of a pair at once, and spills if they have no room.
+  return tile.size() + 2 * tile.vectors < target.vector_registers ? 2 : 1;
 }
 
 Stage multiply(const TransformedStages& stages) {
@@ -220,8 +228,7 @@ ScheduledLoops apply_transformed(const TransformedStages& stages, const Knobs& k
   Var channel = products.reduction_loops()[0];
   if (mod(channel.extent(), lanes) == 0) {
     channel = products.split(channel, lanes).inner;
-    products.unroll(
-        products.split(channel, lanes * tile.size() <= most_unrolled_fmas ? lanes : 2).inner);
+    products.unroll(products.split(channel, unrolling_of(tile, target)).inner);
   } else {
     products.split(channel, lanes);
   }
