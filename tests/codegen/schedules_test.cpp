@@ -106,6 +106,12 @@ class Builder {
   bool has_symbol_ = false;
 };
 
+Value softmax(Value x) {
+  const std::vector last{x.rank() - 1};
+  const Value powers = ops::elementwise(Fn::exp, {ops::sub(x, ops::reduce(x, Reducer::max, last))});
+  return ops::div(powers, ops::reduce(powers, Reducer::sum, last));
+}
+
 struct Subject {
   const char* name;
   const char* family;  // That it must reach.
@@ -126,6 +132,62 @@ const std::array subjects{
               return b.conv(b.channels() + 1, b.channels() + 3, 1,
                             {b.pick({1, 3, 3, 3}), b.pick({3, 3, 5})}, {{1, 1}, {1, 1}});
             }},
+    Subject{"StridedWinograd", "winograd",
+            [](Builder& b) {
+              return b.conv(b.channels() + 1, b.channels() + 3, 1, {b.pick({3, 5}), 3},
+                            {{b.pick({1, 2, 2}), 2}, {1, 1}});
+            }},
+    Subject{"StrassenProduct", "strassen",
+            [](Builder& b) {
+              const int64_t k = b.pick({8, 16}) * b.lanes(),
+                            n = b.pick({8, 16}) * b.lanes() + b.pick({0, 3});
+              const Value x = b.input({b.pick({3, 7}), b.length(5), k});
+              return ops::relu(ops::add(ops::matmul(x, b.constant({k, n})), b.constant({n})));
+            }},
+    Subject{"StrassenConvolution", "strassen",
+            [](Builder& b) {
+              const Value x = b.image(b.pick({4, 8}) * b.lanes(), 7);
+              const Value weights = b.constant({8 * b.lanes(), x.dim(1).constant(), 1, 1});
+              const Value y = ops::conv(ops::relu(x), weights, {{b.pick({1, 2}), 1}, {1, 1}});
+              return ops::conv(ops::relu(y), b.constant({2, 8 * b.lanes(), 1, 1}),
+                               {{1, 1}, {1, 1}});
+            }},
+    Subject{"InvertedResidual", "chain",
+            [](Builder& b) {
+              const int64_t wide = b.pick({3, 6}) * b.lanes() + b.pick({0, 0, 2}),
+                            taps = b.pick({3, 5});
+              const Indices padding{0, 0, taps / 2, taps / 2};
+              const Value x = ops::pad(ops::relu(b.image(wide, 24)), padding, padding);
+              const Value y = ops::conv(x, b.constant({wide, 1, taps, taps}),
+                                        {{b.pick({1, 2}), b.pick({1, 2})}, {1, 1}}, wide);
+              return ops::conv(ops::relu(y), b.constant({b.pick({3, b.lanes()}), wide, 1, 1}),
+                               {{1, 1}, {1, 1}});
+            }},
+    Subject{"ConvolutionAndPool", "chain",
+            [](Builder& b) {
+              const Value x =
+                  ops::pad(ops::relu(b.image(b.pick({32, 80}), b.pick({30, 45}))), {0, 0, 1, 1},
+                           {0, 0, 1, 1}, ops::PadMode::constant, -INFINITY);
+              return ops::pool(x, Reducer::max, {b.pick({2, 3}), 3}, {{2, 2}, {1, 1}});
+            }},
+    Subject{"Softmax", "chain",
+            [](Builder& b) {
+              return softmax(b.input({b.pick({1, 12}), b.length(), b.channels() * 9}));
+            }},
+    Subject{"Attention", "attention",
+            [](Builder& b) {
+              const int64_t heads = b.pick({1, 2}), depth = b.pick({3, 8});
+              const Value q =
+                  b.input({heads, b.pick({0, 1}) == 0 ? b.length(2) : Index(131), depth});
+              const Value k =
+                  b.input({heads, b.pick({0, 1}) == 0 ? b.length(2) : Index(261), depth});
+              // Whole blocks of keys may be hidden before the first that is not.
+              const int64_t hidden = k.dim(1) == 261 ? b.pick({0, 200}) : 0;
+              const Value bias = ops::pad(b.input({k.dim(1) - hidden}), {hidden}, {0},
+                                          ops::PadMode::constant, -INFINITY);
+              const Value scores = ops::add(ops::matmul(q, ops::transpose(k, {0, 2, 1})), bias);
+              return ops::matmul(softmax(scores), b.input({heads, k.dim(1), b.channels() + 1}));
+            }},
     Subject{"Groups", "contraction",
             [](Builder& b) {
               return b.conv(b.pick({2, 3, b.lanes()}), b.pick({2, 3, b.lanes(), 2 * b.lanes()}),
@@ -143,7 +205,7 @@ const std::array subjects{
               return ops::matmul(
                   a, b.pick({0, 1}) == 0 ? b.constant({k, n}) : b.input({a.dim(0), k, n}));
             }},
-    Subject{"Attention", "contraction",
+    Subject{"TransposedProduct", "contraction",
             [](Builder& b) {
               const Value x = b.input({b.pick({1, 3}), b.length(), b.channels()});
               return ops::matmul(ops::matmul(x, ops::transpose(x, {0, 2, 1})), x);

@@ -104,6 +104,16 @@ TEST_F(FaultySearch, NothingIsTriedWithoutAReference) {
   EXPECT_TRUE(records().empty());
 }
 
+TEST_F(FaultySearch, AReferenceThatIsStruckGetsAFreshWorker) {
+  offer({"good", "slow"});
+  reference_ = "crashes_later";
+  // Its next call on this worker is the fatal one.
+  for (int call = 1; call < 25; ++call) device_.run(faulty_job(reference_, 1), 100);
+  const TaskReport report = play({2});
+  EXPECT_EQ(report.trials, 2);
+  EXPECT_THAT(report.failures, testing::IsEmpty());
+}
+
 TEST_F(FaultySearch, ARoundThatWasCutShortKeepsItsTrialsAndIsJudgedOnResuming) {
   offer({"slow", "good", "slow"});
   int trials = 0;

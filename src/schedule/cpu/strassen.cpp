@@ -239,15 +239,16 @@ std::vector<Choice> list_strassens(const Kernel& kernel, const Target& target) {
     if (levels > 0 && !blocks.tiles().is_constant()) break;
     const auto points = static_cast<double>(blocks.points()),
                area = static_cast<double>(blocks.side() * blocks.side());
-    list_transformed({.tiles = blocks.tiles(),
-                      .points = blocks.points(),
-                      .channels = blocks.channels().constant(),
-                      .vectors = vectors,
-                      .input_cycles = 4 * points + (levels > 0 ? 10 * area : 0),
-                      .result_cycles = (3 + static_cast<double>(2 * levels)) * points +
-                                       area * epilogue / target.fmas_per_cycle,
-                      .work_share = points / area / static_cast<double>(blocks.side())},
-                     {{"levels", levels}}, target, choices);
+    // The transforms wait for memory more than for their arithmetic.
+    list_transformed(
+        {.tiles = blocks.tiles(),
+         .points = blocks.points(),
+         .channels = blocks.channels().constant(),
+         .vectors = vectors,
+         .input_cycles = levels == 0 ? 6.0 : 140,
+         .result_cycles = (levels == 0 ? 6 : 70) + area * epilogue / target.fmas_per_cycle,
+         .work_share = points / area / static_cast<double>(blocks.side())},
+        {{"levels", levels}}, target, choices);
   }
   return choices;
 }
