@@ -82,6 +82,7 @@ bool examine(Strand& strand, const Kernel& kernel) {
           input != kernel.inputs.end() && input->is_constant && moves(read, axis);
     }
   }
+  if (strand.moves_weights && !strand.extent().is_constant()) return false;
   return is_exact || !strand.is_blocked;
 }
 

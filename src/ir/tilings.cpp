@@ -20,7 +20,7 @@ struct Use {
   Buffer buffer;
   double bytes;
   bool is_write;
-  bool is_passed_on;        // By one stage to another.
+  bool is_passed_on;        // By one stage to another, which finds it in a cache.
   std::vector<bool> moves;  // With each strand.
 };
 
@@ -32,7 +32,7 @@ struct Demand {
 std::vector<Demand> find_demands(const Kernel& kernel, const std::vector<Strand>& strands,
                                  const Target& target) {
   const std::vector<Buffer> own = private_buffers(kernel);
-  std::set<Buffer> written;
+  std::set<Buffer> touched;
   std::vector<Demand> demands;
   for (const Stage& stage : kernel.stages) {
     const std::shared_ptr<const Reduction> reduction = reduction_of(stage.writes);
@@ -47,7 +47,7 @@ std::vector<Demand> find_demands(const Kernel& kernel, const std::vector<Strand>
       const double elements = std::min(typical(product(buffer.shape())), terms);
       Use use{buffer, elements * size_bytes(buffer.dtype()),
               std::ranges::count(stage.writes, buffer, &Write::buffer) > 0,
-              written.contains(buffer) || std::ranges::count(own, buffer) > 0};
+              touched.contains(buffer) || std::ranges::count(own, buffer) > 0};
       for (const Strand& strand : strands)
         use.moves.push_back(std::ranges::any_of(access.indices, [&](const Index& index) {
           return depends_on(index, strand.links[demands.size()].axis);
@@ -55,7 +55,7 @@ std::vector<Demand> find_demands(const Kernel& kernel, const std::vector<Strand>
       demand.cycles += elements / lanes / target.loads_per_cycle;
       demand.uses.push_back(std::move(use));
     }
-    for (const Write& write : stage.writes) written.insert(write.buffer);
+    for (const Use& use : demand.uses) touched.insert(use.buffer);
     demands.push_back(std::move(demand));
   }
   return demands;
@@ -63,11 +63,18 @@ std::vector<Demand> find_demands(const Kernel& kernel, const std::vector<Strand>
 
 // Those that divide the extent, and round ones where a shorter last tile does no harm.
 std::set<int64_t> list_sizes(const Strand& strand, int64_t lanes) {
-  const int64_t unit = strand.is_blocked ? lanes : 1, extent = strand.extent().typical();
+  const int64_t extent = strand.extent().typical();
   std::set<int64_t> sizes;
-  // A register tile is at least two vectors wide.
-  for (int64_t size = strand.is_blocked ? 2 * lanes : 1; size < extent; size += unit)
-    if (mod(strand.extent(), size) == 0) sizes.insert(size);
+  const auto consider = [&](int64_t size) {
+    // A register tile is at least two vectors wide.
+    const bool fits = !strand.is_blocked || (size % lanes == 0 && size > lanes);
+    if (fits && size < extent && mod(strand.extent(), size) == 0) sizes.insert(size);
+  };
+  for (int64_t size = 1; size <= extent / size; ++size) {
+    if (extent % size != 0) continue;
+    consider(size);
+    consider(extent / size);
+  }
   if (sizes.size() <= 2 && !strand.is_blocked && !strand.moves_weights)
     for (int64_t size = 6; size < extent; size *= 2) sizes.insert(size);
   return sizes;

@@ -113,10 +113,16 @@ class Chainer {
   std::optional<FusedKernel> join(size_t first, size_t end) const {
     FusedKernel joined{.conversion = kernels_[first].conversion, .group = kernels_[first].group};
     std::map<ValueId, Made> made;  // By owner.
+    std::map<ValueId, Buffer> given;
     int64_t most_flops = -1;
     for (size_t i = first; i < end; ++i) {
       const FusedKernel& next = kernels_[i];
-      if (!add_stage(next, made, joined)) return std::nullopt;
+      if ((i > first && next.conversion) || !add_stage(next, made, given, joined))
+        return std::nullopt;
+      // A heavy stage may come to read its input in another layout, so it shares none.
+      if (pattern(i) < Pattern::reuse)
+        for (size_t j = 0; j < next.inputs.size(); ++j)
+          given.emplace(next.inputs[j].value, next.kernel.inputs[j].buffer);
       for (size_t j = 0; j < next.outputs.size(); ++j) {
         const ValuePlace& place = next.outputs[j];
         const Buffer& buffer = next.kernel.outputs[j];
@@ -141,14 +147,19 @@ class Chainer {
   // Has the stage read the earlier ones' own buffers. It fails if they are not all of what it
   // reads: the rest of a concat, or the halo of an output, is written later or elsewhere.
   bool add_stage(const FusedKernel& next, const std::map<ValueId, Made>& made,
-                 FusedKernel& joined) const {
+                 const std::map<ValueId, Buffer>& given, FusedKernel& joined) const {
     std::map<Buffer, Load> corners;
     for (size_t j = 0; j < next.inputs.size(); ++j) {
       const ValuePlace& place = next.inputs[j];
       const auto found = made.find(place.owner);
       if (found == made.end()) {
-        joined.inputs.push_back(place);
-        joined.kernel.inputs.push_back(next.kernel.inputs[j]);
+        const Parameter& input = next.kernel.inputs[j];
+        if (const auto same = given.find(place.value); same != given.end() && !input.is_constant) {
+          corners.emplace(input.buffer, Load{same->second, Indices(input.buffer.shape().size())});
+        } else {
+          joined.inputs.push_back(place);
+          joined.kernel.inputs.push_back(input);
+        }
         continue;
       }
       const auto& [value, buffer, is_private] = found->second;

@@ -94,7 +94,12 @@ class Speller {
     const std::vector last{s.rank() - 1};
     const Value p = ops::elementwise(Fn::exp, {ops::sub(s, ops::reduce(s, Reducer::max, last))});
     const Value l = ops::reduce(p, Reducer::sum, last);
-    Value y = ops::div(ops::matmul(p, v), l);
+    Value y = ops::matmul(p, v);
+    // A sum is at least 1, unless there are no keys. Then the result is 0, and not 0 / 0.
+    y = ops::div(
+        y, always_at_most(1, s.dim(-1))
+               ? l
+               : ops::elementwise(Fn::max, {ops::broadcast(l, y.shape()), ops::scalar(l, 1)}));
     if (nodes_.drops_nans) {
       // A row has a NaN only if its sum is one. The broadcast keeps the test in y's kernel.
       const Value zero = ops::scalar(y, 0);

@@ -31,6 +31,8 @@ struct Family {
   std::vector<Choice> (*list)(const Kernel& kernel, const Target& target);
   ScheduledLoops (*apply)(const Kernel& kernel, const Knobs& knobs, const Target& target);
   bool is_for_several_stages = false;  // Otherwise it is for one.
+  // Its cost in memory and accuracy is worth only a gain that was measured, so it is no default.
+  bool needs_tuning = false;
 };
 
 // Null if there is none of this name.

@@ -43,7 +43,12 @@ constexpr Family reference{"reference", 1, nullptr, apply_reference};
 constexpr std::array cpu_families{
     Family{"contraction", 1, cpu::list_contractions, cpu::apply_contraction},
     Family{"winograd", 1, cpu::list_winograds, cpu::apply_winograd},
-    Family{"strassen", 1, cpu::list_strassens, cpu::apply_strassen},
+    Family{"compact", 1, cpu::list_compacts, cpu::apply_compact},
+    Family{.name = "strassen",
+           .version = 1,
+           .list = cpu::list_strassens,
+           .apply = cpu::apply_strassen,
+           .needs_tuning = true},
     Family{"stencil", 1, cpu::list_stencils, cpu::apply_stencil},
     Family{"reduction", 1, cpu::list_reductions, cpu::apply_reduction},
     Family{"elementwise", 1, cpu::list_elementwise, cpu::apply_elementwise},
@@ -91,6 +96,10 @@ std::vector<Candidate> list_schedules(const Kernel& kernel, const Target& target
   }
   ensure(!candidates.empty(), "some family suits every kernel");
   std::ranges::stable_sort(candidates, {}, &Candidate::estimate_seconds);
+  const auto chosen = std::ranges::find_if(candidates, [](const Candidate& candidate) {
+    return !find_family(candidate.schedule.family)->needs_tuning;
+  });
+  std::rotate(candidates.begin(), chosen, chosen + 1);
   return candidates;
 }
 

@@ -44,8 +44,8 @@ struct Candidate {
   double work_share = 1;  // Below 1 for an algorithm that needs less arithmetic.
 };
 
-// Every valid schedule of every family that suits the kernel, the best estimate first. The first is
-// the untuned default.
+// Every valid schedule of every family that suits the kernel: the untuned default, and then the
+// others by their estimates.
 std::vector<Candidate> list_schedules(const Kernel& kernel, const Target& target);
 
 // `schedule` is one that list_schedules gives, or the reference.

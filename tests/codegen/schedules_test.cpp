@@ -146,11 +146,17 @@ const std::array subjects{
             }},
     Subject{"StrassenConvolution", "strassen",
             [](Builder& b) {
-              const Value x = b.image(b.pick({4, 8}) * b.lanes(), 7);
+              const Value x = b.image(b.pick({8, 10}) * b.lanes(), 7);
               const Value weights = b.constant({8 * b.lanes(), x.dim(1).constant(), 1, 1});
               const Value y = ops::conv(ops::relu(x), weights, {{b.pick({1, 2}), 1}, {1, 1}});
               return ops::conv(ops::relu(y), b.constant({2, 8 * b.lanes(), 1, 1}),
                                {{1, 1}, {1, 1}});
+            }},
+    Subject{"CompactConvolution", "compact",
+            [](Builder& b) {
+              return b.conv(b.pick({4, 5}) * b.lanes(), b.pick({4, 7}) * b.lanes(), 1,
+                            {b.pick({1, 3}), b.pick({1, 2})},
+                            {{1, b.pick({1, 2})}, {b.pick({1, 2}), 1}});
             }},
     Subject{"InvertedResidual", "chain",
             [](Builder& b) {

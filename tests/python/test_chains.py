@@ -65,3 +65,25 @@ def test_attention_is_one_kernel_at_any_length(typical):
     m.case("MatMul", m.node("Softmax", scores, axis=-1), v)
     m.check("--typical", f"seq={typical}", sizes=SIZES)
     assert [kernel.count("matmul") for kernel in kernels() if "matmul" in kernel] == [2]
+
+
+def test_attention_over_no_keys_gives_zeros():
+    m = Model()
+    kt = m.node("Slice", m.input(2, 8, "seq"), [1], [2**62], [2])
+    v = m.node("Slice", m.input(2, "seq", 8), [1], [2**62], [1])
+    m.case("MatMul", m.node("Softmax", m.node("MatMul", m.input(2, 4, 8), kt), axis=-1), v)
+    m.check(sizes=SIZES)
+
+
+def test_weights_that_are_sliced_by_a_dynamic_batch():
+    m = Model()
+    x = m.input("batch", 512, 16)
+    weights = m.node("Slice", m.uniform(64, 16, 256), [0], m.node("Shape", x, end=1), [0])
+    m.case("MatMul", m.node("Relu", m.node("MatMul", x, weights)), m.uniform(256, 16))
+    m.check("--typical", "batch=64", sizes=[{"batch": 1}, {"batch": 5}])
+
+
+def test_a_vast_typical_size_compiles():
+    m = Model()
+    m.case("Softmax", m.input("seq", 2), axis=1)
+    m.check("--typical", "seq=16000000", sizes=SIZES)

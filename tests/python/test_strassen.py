@@ -1,4 +1,4 @@
-"""Strassen's products add rows and columns that a plain product keeps apart. It must not show."""
+"""Strassen's products add rows and columns that a plain product keeps apart."""
 
 import json
 import platform
@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an
 
 ROWS, DEPTH, COLUMNS = 48, 128, 128
 FLAGS = "--target", "llvm -mcpu=core-avx2", "--threads", 1
-KNOBS = {"levels": 1, "rows": 6, "vectors": 2, "block": 24, "parts": 1, "prefetch": 1}
+KNOBS = {"rows": 6, "vectors": 2, "block": 24, "parts": 1, "prefetch": 1}
 
 
 def ours_and_theirs(m, x, weights):
@@ -24,7 +24,7 @@ def ours_and_theirs(m, x, weights):
     rewrite([default, crowned(default | {"schedule": schedule, "default": False}, gain=2)])
     compile_with_log("model.onnx", *FLAGS)
     [step] = json.loads(burnish("inspect", "m.so", "--json").stdout)["steps"]
-    assert "levels=1" in step["schedule"]
+    assert step["schedule"].startswith("strassen")
     return run("m.so", m.feeds)[0], onnx_runtime("model.onnx", m.feeds)[0]
 
 
@@ -50,3 +50,12 @@ def test_an_infinity_or_a_nan_stays_in_its_row_or_column():
     x[4, 7], x[31, 100], weights[3, 70] = np.inf, np.nan, -np.inf
     ours, theirs = ours_and_theirs(m, x, weights)
     assert_match([ours], [np.where(np.isfinite(theirs), theirs, np.float32(np.nan))])
+
+
+def test_untuned_a_large_channel_spoils_no_column_that_ignores_it():
+    m = Model()
+    x, weights = m.uniform(512, 768), m.uniform(768, 3072) / 20
+    x[:, 0], weights[0, 1:] = 1e6, 0
+    m.case("MatMul", m.given(x), weights)
+    [ours], [theirs] = run(m.save(), m.feeds), onnx_runtime("model.onnx", m.feeds)
+    assert_match([ours[:, 1:]], [theirs[:, 1:]])

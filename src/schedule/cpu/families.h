@@ -10,10 +10,13 @@ namespace burnish::cpu {
 std::vector<Choice> list_contractions(const Kernel& kernel, const Target& target);
 ScheduledLoops apply_contraction(const Kernel& kernel, const Knobs& knobs, const Target& target);
 
-// A contraction that slides constant weights over its input one place at a time, done with fewer
-// multiplications.
+// A contraction that slides constant weights over its input, done with fewer multiplications.
 std::vector<Choice> list_winograds(const Kernel& kernel, const Target& target);
 ScheduledLoops apply_winograd(const Kernel& kernel, const Knobs& knobs, const Target& target);
+
+// A large contraction with constant weights, on a compact copy of its rows.
+std::vector<Choice> list_compacts(const Kernel& kernel, const Target& target);
+ScheduledLoops apply_compact(const Kernel& kernel, const Knobs& knobs, const Target& target);
 
 // A large contraction with constant weights, done with fewer multiplications.
 std::vector<Choice> list_strassens(const Kernel& kernel, const Target& target);

@@ -31,10 +31,6 @@ Stage write_weights(const Var& column, const Var& channel, const Exprs& values);
 // The values of a small row-major grid.
 Exprs grid_of(const Shape& shape, const std::function<Expr(const Indices&)>& element);
 
-// Replaces each line of a grid with `step(axis, line)`, along one axis after another.
-Exprs along_each_axis(Exprs grid, const Shape& shape,
-                      const std::function<Exprs(size_t, const Exprs&)>& step);
-
 // The writes of `stage` for the one `total` at `places`, if those exist.
 Writes writes_at(const Stage& stage, const Substitution& places, const Expr& total);
 

@@ -93,6 +93,24 @@ Substitution place_in_tile(const Sliding& sliding, const Filters& filters, const
   return places;
 }
 
+// Replaces each line of a grid with `step(axis, line)`, along one axis after another.
+// Every round takes the lines of the first axis and lays their results along a new last one, so the
+// axes end up in their old order.
+Exprs along_each_axis(Exprs grid, const Shape& shape,
+                      const std::function<Exprs(size_t, const Exprs&)>& step) {
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const size_t lines = grid.size() / shape[axis].constant();
+    Exprs next;
+    for (size_t line = 0; line < lines; ++line) {
+      Exprs values;
+      for (size_t i = line; i < grid.size(); i += lines) values.push_back(grid[i]);
+      for (const Expr& value : step(axis, values)) next.push_back(value);
+    }
+    grid = std::move(next);
+  }
+  return grid;
+}
+
 TransformedStages rewrite_as_winograd(const Stage& stage, const Sliding& sliding,
                                       const Filters& filters) {
   const Contraction& form = sliding.form;
