@@ -8,6 +8,7 @@
 // stage's part is moved inside, so that all tiles have the same code; only there is its halo read.
 #include <algorithm>
 
+#include "ir/attention.h"
 #include "ir/tilings.h"
 #include "schedule/cpu/families.h"
 #include "schedule/cpu/pieces.h"
@@ -191,6 +192,8 @@ std::vector<Choice> list_chains(const Kernel& kernel, const Target& target) {
   const std::vector<Strand> strands = find_strands(kernel);
   std::vector<Tiling> tilings = list_tilings(kernel, strands, target);
   tilings.resize(std::min(tilings.size(), most_tilings));
+  // A softmax has little arithmetic under which to fetch its scores.
+  const double exposure = find_attention(kernel) ? 3 : 1;
   std::vector<Choice> choices;
   for (const Tiling& tiling : tilings) {
     const int64_t turns = divide_up(tiling.tiles, target.threads);
@@ -200,7 +203,7 @@ std::vector<Choice> list_chains(const Kernel& kernel, const Target& target) {
           weights_stay && (tiling.sizes[i] == Tiling::whole || !strands[i].moves_weights);
     for (Choice choice :
          list_pieces(Tiles(kernel, strands, tiling.sizes).pieces(), weights_stay, target)) {
-      choice.cycles = choice.cycles * static_cast<double>(turns) + tiling.traffic_cycles;
+      choice.cycles = choice.cycles * static_cast<double>(turns) + exposure * tiling.traffic_cycles;
       for (size_t i = 0; i < strands.size(); ++i) choice.knobs.emplace(knob_of(i), tiling.sizes[i]);
       choices.push_back(std::move(choice));
     }

@@ -170,7 +170,8 @@ double estimate(const Sizes& sizes, const Setting& setting, const Contraction& f
   // Short runs of each plane defeat the hardware's prefetcher.
   const double restarts = 30 * real(sizes.batch * blocks * sizes.vectors);
 
-  const double copying = form.is_copied ? weight_bytes / 4 * real(blocks) : 0;
+  constexpr double cycles_to_gather = 3;  // One element.
+  const double copying = form.is_copied ? cycles_to_gather * weight_bytes / 4 * real(blocks) : 0;
 
   const double share = busiest_share(sizes.batch * blocks * column_tiles, target.threads) *
                        real(blocks * setting.block) / real(row_tiles);
@@ -184,7 +185,8 @@ double estimate(const Sizes& sizes, const Setting& setting, const Contraction& f
                 weight_bytes * first_reads,
                 busy * share /
                     (divides_rows || !setting.columns_first ? real(blocks) * share : real(blocks)),
-                setting.prefetch)
+                // A single row has too little arithmetic to hide anything.
+                setting.prefetch && sizes.width > 1)
           : 0;
   const double sharing = cycles_to_fetch(sizes.scalar_bytes * (divides_rows ? share : 1),
                                          real(target.caches.l2_bytes), target);
@@ -202,6 +204,10 @@ std::set<int64_t> list_depths(const Sizes& sizes, Tile tile, const Target& targe
     const int64_t passes = divide_up(units, std::max<int64_t>(piece_bytes / unit_bytes, 1));
     if (passes > 1) depths.insert(divide_up(units, passes) * unit);
   }
+  // A run with few rows has little arithmetic under which to fetch a large piece.
+  while (sizes.is_symbolic && depths.size() > 1 &&
+         *depths.rbegin() / unit * unit_bytes > target.caches.l2_bytes / 8)
+    depths.erase(*depths.rbegin());
   return depths;
 }
 

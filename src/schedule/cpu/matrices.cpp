@@ -14,8 +14,9 @@ std::optional<Matrices> Matrices::find(const Kernel& kernel, int64_t side, int64
   const bool is_blocked = std::ranges::any_of(
       kernel.outputs, [](const Buffer& output) { return output.layout().blocking.has_value(); });
   Matrices blocks(kernel.stages[0], *form, side);
-  if (!is_whole(form->depth[0]) || (is_blocked && !is_whole(form->column)) ||
-      blocks.tiles().typical() < fewest_tiles ||
+  // A run may have far fewer rows than is typical, and would then wait for whole panels of weights.
+  if (!blocks.tiles().is_constant() || !is_whole(form->depth[0]) ||
+      (is_blocked && !is_whole(form->column)) || blocks.tiles().constant() < fewest_tiles ||
       divide_up(blocks.columns().constant(), lanes) < fewest_vectors ||
       blocks.channels().constant() / lanes < fewest_vectors)
     return std::nullopt;

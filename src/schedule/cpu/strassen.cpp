@@ -150,9 +150,7 @@ std::vector<Choice> list_strassens(const Kernel& kernel, const Target& target) {
   // The transforms wait for memory more than for their arithmetic.
   constexpr double input_cycles = 100, result_cycles = 50;
   std::vector<Choice> choices;
-  const auto halves = Matrices::find(kernel, side, target.lanes(DType::f32));
-  // A run may have far fewer rows than is typical, and would then wait for the larger weights.
-  if (halves && halves->tiles().is_constant())
+  if (const auto halves = Matrices::find(kernel, side, target.lanes(DType::f32)))
     list_transformed(halves->sizes(points, input_cycles, result_cycles, target), {}, target,
                      choices);
   return choices;
