@@ -193,7 +193,7 @@ std::vector<Choice> list_chains(const Kernel& kernel, const Target& target) {
   std::vector<Tiling> tilings = list_tilings(kernel, strands, target);
   tilings.resize(std::min(tilings.size(), most_tilings));
   // A softmax has little arithmetic under which to fetch its scores.
-  const double exposure = find_attention(kernel) ? 3 : 1;
+  const double exposure = find_attention(kernel) ? 5 : 1;
   std::vector<Choice> choices;
   for (const Tiling& tiling : tilings) {
     const int64_t turns = divide_up(tiling.tiles, target.threads);
