@@ -56,7 +56,7 @@ def draw(path: Path, store: Store) -> None:
         axis.set(xmargin=0.1, ylim=(len(rows) - 0.4, -0.6))
         axis.xaxis.set_major_formatter("{x:.1f}x")
         axis.figure.suptitle(_title(results[0]), fontsize=11)
-        axis.set_xlabel(f"{results[0].setup}; batch 1, float32", color=INK, fontsize=8)
+        axis.figure.supxlabel(f"{results[0].setup}; batch 1, float32", color=INK, fontsize=8)
         axis.legend(loc="lower right")
 
 
