@@ -65,7 +65,7 @@ class OnlineSoftmax {
       return reduce(reducer, {keys_.size}, [&](const Indices& at) { return source(at[0]); });
     };
     const auto at = [&](const Expr& x, const Index& place) {
-      const Expr moved =
+      Expr moved =
           substitute(x, {{form_.query, queries_.start + query}, {form_.key, keys_.start + place}});
       if (!turned_) return moved;
       return Rewriter([&](const Expr& part) -> std::optional<Expr> {

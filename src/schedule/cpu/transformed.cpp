@@ -60,7 +60,9 @@ double estimate(const TransformedSizes& sizes, Tile tile, int64_t block, int64_t
                         real(sizes.vectors) * real(blocks * block) / real(tiles));
   const double first_reads =
       blocks * parts <= target.threads ? real(widest_part) / real(sizes.vectors) : 1;
-  return (busy + memory) * share +
+  // Threads that divide the columns each read all the operand, much of it from another's cache.
+  const double sharing = parts > 1 ? cycles_to_stream(0.5 * inputs * real(blocks), 0, false) : 0;
+  return (busy + memory) * share + sharing +
          cycles_to_stream(weight_bytes * first_reads, busy * first_reads / real(blocks), prefetch);
 }
 
