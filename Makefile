@@ -1,6 +1,8 @@
 # The everyday commands. Each installs what it lacks; CMake does the building.
 #
 #   make                build/bin/burnish
+#   make runtime        the runtime alone, for this machine: no LLVM is needed
+#   make runtimes       the runtime, packed for ARM Linux and for Windows, in build/packs
 #   make demo           tune, compile and run ResNet-18
 #   make test           the C++ tests, then the tests against ONNX Runtime
 #   make test-models    whole networks against ONNX Runtime and PyTorch (a large download)
@@ -20,14 +22,15 @@ FUZZ_SECONDS ?= 120
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 build_dir := $(if $(filter sanitize,$(PRESET)),build-sanitize,build)
-cpp_files = $(shell find src tests -name '*.cpp' -o -name '*.h' | sort)
+cpp_files = $(shell find examples include src tests -name '*.cpp' -o -name '*.c' -o -name '*.h' -o -name '*.hpp' | sort)
+platforms := aarch64-linux armv7-linux x86_64-windows
 export BURNISH := $(CURDIR)/$(build_dir)/bin/burnish
 
-.PHONY: burnish everything configure demo test test-models test-nodes test-sanitize test-graphs fuzz bench bench-tuning lint format
+.PHONY: burnish everything configure runtime runtimes demo test test-models test-nodes test-sanitize test-graphs fuzz bench bench-tuning lint format
 .NOTPARALLEL:
 
 burnish: configure
-	cmake --build --preset $(PRESET) --target burnish check_layers
+	cmake --build --preset $(PRESET) --target burnish burnish-runtime burnish_shared burnish_static check_layers
 
 everything: configure
 	cmake --build --preset $(PRESET)
@@ -43,10 +46,18 @@ configure:
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check -r requirements/$*.txt
 	touch $@
 
+runtime:
+	@scripts/install-packages runtime
+	scripts/pack-runtime runtime
+
+runtimes:
+	@scripts/install-packages runtime cross
+	for platform in $(platforms); do scripts/pack-runtime runtime-$$platform || exit; done
+
 demo: burnish
 	@scripts/demo $(build_dir)/bin/burnish $(build_dir)/demo
 
-test: everything .venv-test/installed
+test: everything runtimes .venv-test/installed
 	@scripts/install-packages test
 	ctest --preset $(PRESET) --parallel $(JOBS)
 	.venv-test/bin/python -m pytest tests/python $(ARGS)

@@ -1,28 +1,54 @@
 # The folders of src/, lowest first. A folder includes only folders that come before it.
-set(BURNISH_LAYERS
-    support target runtime device ir graph ops frontend passes schedule codegen tune driver cli)
+set(BURNISH_RUNTIME_LAYERS support runtime device runner)
+set(BURNISH_LAYERS ${BURNISH_RUNTIME_LAYERS}
+    target ir graph ops frontend passes schedule codegen tune driver cli)
+
+# burnish_sources(VARIABLE FOLDER) lists a layer's sources, without those of other systems.
+function(burnish_sources variable folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.cpp)
+  if(WIN32)
+    set(others "posix|linux|macos")
+  elseif(APPLE)
+    set(others "windows|linux")
+  else()
+    set(others "windows|macos")
+  endif()
+  list(FILTER sources EXCLUDE REGEX "^(${others}|main)/")
+  list(TRANSFORM sources PREPEND ${folder}/)
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
 
 # burnish_layer(NAME [USES layer...]) builds src/NAME as the library burnish_NAME.
 function(burnish_layer name)
   cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  burnish_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
   add_library(burnish_${name} STATIC ${sources})
   target_include_directories(burnish_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
-  target_compile_options(burnish_${name} PUBLIC -Wall -Wextra -Wno-missing-field-initializers)
   list(TRANSFORM ARG_USES PREPEND burnish_)
-  target_link_libraries(burnish_${name} PUBLIC ${ARG_USES})
+  target_link_libraries(burnish_${name} PUBLIC burnish_options ${ARG_USES})
+  # Or each file would compile fmt anew.
+  if(BURNISH_RUNTIME_ONLY)
+    set_target_properties(burnish_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endif()
 endfunction()
 
-# Adds every layer, and has each build check what they include.
+# burnish_program(NAME source...) builds and installs a command.
+function(burnish_program name)
+  add_executable(${name} ${ARGN})
+  # Microsoft's std::filesystem reads narrow text in the code page, which this makes UTF-8.
+  if(MSVC)
+    target_sources(${name} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/utf8.manifest)
+  endif()
+  install(TARGETS ${name})
+endfunction()
+
+# Adds these layers, and has each build check what all of them include.
 function(burnish_add_layers)
-  set(root ${PROJECT_SOURCE_DIR}/src)
-  file(GLOB present CONFIGURE_DEPENDS ${root}/*/CMakeLists.txt)
-  foreach(layer IN LISTS BURNISH_LAYERS)
-    if(${root}/${layer}/CMakeLists.txt IN_LIST present)
-      add_subdirectory(src/${layer})
-    endif()
+  foreach(layer IN LISTS ARGN)
+    add_subdirectory(src/${layer})
   endforeach()
 
+  set(root ${PROJECT_SOURCE_DIR}/src)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/*.h ${root}/*.cpp)
   set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/CheckLayers.cmake)
   add_custom_command(

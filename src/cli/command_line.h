@@ -1,12 +1,10 @@
-// Every command, flag and help text.
+// Every command, flag and help text of `burnish`.
 #pragma once
 
-#include <string>
-#include <vector>
+#include "runner/command.h"
 
 namespace burnish::cli {
 
-// Does what the words after the program's name say. Throws a UsageError if they make no sense.
-void execute(const std::vector<std::string>& words);
+void add_commands(const Command& root);
 
 }  // namespace burnish::cli

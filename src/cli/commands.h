@@ -8,18 +8,10 @@
 
 #include "driver/compile.h"
 #include "driver/tune.h"
-#include "support/error.h"
+#include "runner/run.h"
 #include "support/file.h"
 
 namespace burnish::cli {
-
-// The command line is at fault, rather than what it names.
-class UsageError : public UserError {
- public:
-  using UserError::UserError;
-};
-
-enum class Format : uint8_t { text, json };
 
 // What `run` and `inspect` are given: a file of any kind, and how to read it if it is a model.
 struct Subject {
@@ -29,18 +21,9 @@ struct Subject {
   const std::string& name() const { return compile.source.model; }
 };
 
-enum class FillMode : uint8_t { zeros, ones, random };
-
-struct RunOptions {
+struct SubjectToRun {
   Subject subject;
-  std::optional<Path> inputs;
-  std::optional<Path> outputs;
-  FillMode fill_mode = FillMode::random;
-  bool prints_time = false;
-  bool profiles = false;
-  int64_t top = 0;
-  int64_t repeat = 10;
-  int64_t number = 1;
+  RunOptions run;
 };
 
 struct LogOptions {
@@ -50,7 +33,7 @@ struct LogOptions {
 
 void tune_command(const TuneOptions& options, Format format);
 void compile_command(const CompileOptions& options, Format format);
-void run_command(const RunOptions& options, Format format);
+void run_command(const SubjectToRun& given, Format format);
 void inspect_command(const Subject& subject, Format format);
 void best_command(const LogOptions& options);
 void merge_command(const LogOptions& options);

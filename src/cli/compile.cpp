@@ -3,9 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
-#include "cli/report.h"
-#include "codegen/library.h"
-#include "runtime/params.h"
+#include "runner/report.h"
 #include "support/text.h"
 
 namespace burnish::cli {
@@ -13,13 +11,16 @@ namespace burnish::cli {
 void compile_command(const CompileOptions& options, Format format) {
   const CompileSummary summary = compile(options);
   if (format == Format::json) {
+    Json files = Json::array();
+    for (const Path& file : summary.files) files.push_back(to_text(file));
     print_json({{"target", summary.target},
                 {"kernels", summary.kernels},
                 {"tunable_kernels", summary.tunable_kernels},
                 {"recorded_kernels", summary.recorded_kernels},
                 {"borrowing_kernels", summary.borrowing_kernels},
                 {"weights_bytes", summary.weights_bytes},
-                {"arena_bytes", summary.arena_bytes}});
+                {"arena_bytes", summary.arena_bytes},
+                {"files", files}});
     return;
   }
 
@@ -32,10 +33,10 @@ void compile_command(const CompileOptions& options, Format format) {
   if (summary.borrowing_kernels > 0)
     rows.push_back({"borrowed", fmt::format("{} with no record took the schedule of a similar one",
                                             count_of(summary.borrowing_kernels, "kernel"))});
-  if (summary.weights_bytes > most_embedded_bytes)
-    rows.push_back({"params", params_path(options.output).string()});
-  for (const Path& dump : summary.dumps) rows.push_back({"dump", dump.string()});
-  fmt::print("Wrote {}\n", printable(options.output.string()));
+  for (const Path& file : std::span(summary.files).subspan(1))
+    rows.push_back({"with", to_text(file)});
+  for (const Path& dump : summary.dumps) rows.push_back({"dump", to_text(dump)});
+  fmt::print("Wrote {}\n", name_of(options.output));
   print_table("<<", rows);
 }
 

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "cli/commands.h"
-#include "cli/inputs.h"
-#include "cli/report.h"
-#include "runtime/library.h"
+#include "runner/inputs.h"
+#include "runner/report.h"
+#include "runtime/compiled_model.h"
 #include "support/cpu.h"
 #include "support/text.h"
 #include "target/cpus.h"
@@ -17,28 +17,29 @@ namespace {
 // With no multiple of a vector among its sizes.
 constexpr const char* workload = "op:matmul,m=3,n=37,k=19";
 
-Path compile_for(const std::string& target, const TempDir& folder) {
-  const CompileOptions options{
-      .source = {.model = workload}, .target = target, .output = folder.path() / "doctor.so"};
-  compile(options);
-  return options.output;
+Path compile_for(const std::string& target, const Path& output) {
+  compile({.source = {.model = workload}, .target = target, .output = output});
+  return output;
 }
 
-Tensor run_on(const abi::Module& module, int threads) {
+Tensor run_on(const std::string& target, int threads) {
+  const TempDir folder;
+  const CompiledModel model(compile_for(target, folder.path() / "doctor.tar"));
+  const abi::Module& module = model.module();
   ThreadPool pool(threads);
   Session session(module, pool);
   set_inputs(session, module, std::nullopt, FillMode::random);
+  session.set_weights(model.weights());
   session.run();
   return session.outputs().at(0);
 }
 
 // The plainest vectors on one thread, against the widest on all.
 std::string check_host(const Target& host) {
-  const TempDir folder;
   const std::string plainest =
       host.arch == Arch::x86_64 ? "llvm -mcpu=x86-64-v2" : "llvm -mcpu=generic";
-  const Tensor expected = run_on(Library(compile_for(plainest, folder)).module(), 1);
-  const Tensor actual = run_on(Library(compile_for("llvm", folder)).module(), host.threads);
+  const Tensor expected = run_on(plainest, 1);
+  const Tensor actual = run_on("llvm", host.threads);
   const auto magnitude = [](float value) { return std::abs(value); };
   const float largest = magnitude(std::ranges::max(expected.elements<float>(), {}, magnitude));
   const auto close = [&](float a, float b) { return magnitude(a - b) <= 1e-4 * largest; };
@@ -48,9 +49,11 @@ std::string check_host(const Target& host) {
   return "compiles and runs";
 }
 
-std::string check_cross(const std::string& target) {
-  compile_for(target, TempDir());
-  return "compiles";
+Row check_cross(Platform platform) {
+  const std::string target = fmt::format("llvm -mtriple={}", *triple_of(platform));
+  const std::string suffix(library_suffix(platform.system));
+  compile_for(target, TempDir().path() / ("doctor" + suffix));
+  return {target, "compiles to a " + suffix};
 }
 
 void print_cpu_names(Arch arch) {
@@ -78,13 +81,11 @@ void doctor_command() {
               fmt::format("{}, {} and {}", format_bytes(host.caches.l1_bytes),
                           format_bytes(host.caches.l2_bytes), format_bytes(host.caches.l3_bytes))},
              {"target", to_string(host)}});
-  print_cpu_names(Arch::x86_64);
-  print_cpu_names(Arch::aarch64);
+  for (const Arch arch : all_archs) print_cpu_names(arch);
 
-  const std::string cross =
-      fmt::format("llvm -mtriple={}-linux-gnu",
-                  to_string(host.arch == Arch::x86_64 ? Arch::aarch64 : Arch::x86_64));
-  const std::vector<Row> checks{{"llvm", check_host(host)}, {cross, check_cross(cross)}};
+  std::vector<Row> checks{{"llvm", check_host(host)}};
+  for (const Platform platform : all_platforms())
+    if (platform != this_platform) checks.push_back(check_cross(platform));
   fmt::print("Targets, tried on {}:\n", workload);
   print_table("<<", checks);
 }

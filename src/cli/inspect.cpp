@@ -3,10 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
-#include "cli/report.h"
 #include "cli/subject.h"
 #include "cli/tasks.h"
-#include "runtime/library.h"
+#include "runner/describe.h"
+#include "runner/report.h"
 #include "support/text.h"
 #include "tune/log/log_file.h"
 
@@ -14,13 +14,6 @@ namespace burnish::cli {
 namespace {
 
 using Ports = std::vector<ModelSummary::Port>;
-
-void print_ports(std::string_view title, const Ports& ports) {
-  std::vector<Row> rows;
-  for (const auto& [name, type] : ports) rows.push_back({name, type});
-  fmt::print("{}:{}\n", title, rows.empty() ? " none" : "");
-  print_table("<<", rows);
-}
 
 Json ports_json(const Ports& ports) {
   Json list = Json::array();
@@ -50,8 +43,8 @@ void inspect_model(const CompileOptions& options, Format format) {
     return;
   }
   fmt::print("Model: {}\n", printable(model.format));
-  print_ports("Inputs", model.inputs);
-  print_ports("Outputs", model.outputs);
+  print_ports("Inputs", ports_json(model.inputs));
+  print_ports("Outputs", ports_json(model.outputs));
   std::vector<Row> rows;
   for (const auto& [name, count] : model.operators)
     rows.push_back({name, std::to_string(count),
@@ -62,45 +55,6 @@ void inspect_model(const CompileOptions& options, Format format) {
     fmt::print("It cannot be compiled: {}\n", printable_lines(*model.problem));
   else
     print_tasks(tasks);
-}
-
-void inspect_library(const Path& path, Format format) {
-  const Library library(path);
-  const abi::Module& module = library.description();
-  const auto type = [](const abi::Tensor& tensor) {
-    return std::string(to_string(static_cast<DType>(tensor.dtype)));
-  };
-  Ports inputs;
-  Ports outputs;
-  for (const abi::Tensor& input : inputs_of(module))
-    inputs.push_back({input.name, type(input) + format_input_shape(module, input)});
-  for (const abi::Tensor& output : outputs_of(module))
-    outputs.push_back({output.name, type(output) + format_output_shape(output)});
-
-  if (format == Format::json) {
-    Json steps = Json::array();
-    for (const abi::Step& step : steps_of(module)) steps.push_back(step_json(step));
-    print_json({{"kind", "library"},
-                {"abi_version", module.version},
-                {"target", module.target},
-                {"features", split(module.features, ",")},
-                {"weights_bytes", module.weights_bytes},
-                {"inputs", ports_json(inputs)},
-                {"outputs", ports_json(outputs)},
-                {"steps", steps}});
-    return;
-  }
-  fmt::print("Library: ABI version {}\n", module.version);
-  print_table("<<", {{"target", module.target},
-                     {"needs", module.features},
-                     {"weights", format_bytes(module.weights_bytes)}});
-  print_ports("Inputs", inputs);
-  print_ports("Outputs", outputs);
-  std::vector<Row> rows{{"node", "kernel", "schedule"}};
-  for (const abi::Step& step : steps_of(module))
-    rows.push_back({step.name, step.kernel, step.schedule});
-  fmt::print("Steps:\n");
-  print_table("<<<", rows);
 }
 
 void inspect_records(const Path& path, Format format) {
@@ -137,9 +91,11 @@ void inspect_records(const Path& path, Format format) {
 }  // namespace
 
 void inspect_command(const Subject& subject, Format format) {
+  std::optional<TempDir> folder;
   switch (kind_of(subject)) {
     case Kind::model: inspect_model(subject.compile, format); break;
-    case Kind::library: inspect_library(subject.name(), format); break;
+    case Kind::library:
+    case Kind::static_library: inspect_compiled(loadable(subject, folder), format); break;
     case Kind::records: inspect_records(subject.name(), format); break;
   }
 }

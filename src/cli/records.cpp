@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
-#include "cli/report.h"
+#include "runner/report.h"
 #include "support/text.h"
 #include "tune/log/log_file.h"
 #include "tune/log/page.h"
@@ -25,7 +25,7 @@ void write_log(const Log& log, const Log& source, const std::optional<Path>& out
   require_replaceable(*output, source);
   write_file(*output, text);
   fmt::print("Wrote {} to {}\n", count_of(std::ranges::count(text, '\n'), "record"),
-             printable(output->string()));
+             name_of(*output));
 }
 
 // A kernel that either log has a winner for.
@@ -136,14 +136,14 @@ void report_command(const LogOptions& options) {
   std::error_code ignored;
   if (std::filesystem::is_regular_file(output, ignored) &&
       looks_like_records(MappedFile(output).text()))
-    throw UserError({.where = printable(output.string()),
+    throw UserError({.where = name_of(output),
                      .cause = "the page would replace a record log",
                      .cure = "choose another --output"});
   std::string title;
   for (const Path path : options.logs)
     title += (title.empty() ? "" : ", ") + path.filename().string();
   write_file(output, to_page(read_logs(options.logs), title));
-  fmt::print("Wrote {}\n", printable(output.string()));
+  fmt::print("Wrote {}\n", name_of(output));
 }
 
 }  // namespace burnish::cli

@@ -2,22 +2,22 @@
 
 #include <fmt/core.h>
 
-#include "support/dynamic_library.h"
-#include "support/text.h"
+#include "codegen/link.h"
+#include "runtime/package.h"
+#include "support/library_format.h"
 #include "tune/log/log_file.h"
 
 namespace burnish::cli {
 namespace {
 
 Kind kind_of_file(const Path& path) {
+  if (is_package(path)) return Kind::library;
   const MappedFile file(path);
   const Path suffix = path.extension();
-  if (looks_like_library(file.text()) || suffix == ".so") return Kind::library;
-  if (suffix == ".tar" || suffix == ".dll" || suffix == ".dylib" || suffix == ".a")
-    throw UserError(
-        {.where = printable(path.string()),
-         .cause = fmt::format("this version of Burnish reads no {} files", suffix.string()),
-         .cure = "compile the model to a .so"});
+  if (file.text().starts_with("!<arch>\n")) return Kind::static_library;
+  if (looks_like_library(file.text()) || suffix == ".so" || suffix == ".dll" || suffix == ".dylib")
+    return Kind::library;
+  if (suffix == ".a" || suffix == ".lib") return Kind::static_library;
   const bool is_log = looks_like_records(file.text()) || suffix == ".json";
   return is_log && suffix != ".onnx" ? Kind::records : Kind::model;
 }
@@ -32,9 +32,27 @@ Kind kind_of(const Subject& subject) {
     throw UsageError(
         {.where = *subject.model_flag,
          .cause = fmt::format("it applies to a model, and {} is {}", quote(name),
-                              kind == Kind::library ? "compiled already" : "a record log"),
+                              kind == Kind::records ? "a record log" : "compiled already"),
          .cure = "leave it out, or name the model"});
   return kind;
+}
+
+Path loadable(const Subject& subject, std::optional<TempDir>& folder) {
+  const Kind kind = kind_of(subject);
+  if (kind == Kind::library) return subject.name();
+  if (kind == Kind::records)
+    throw UserError(
+        {.where = printable(subject.name()),
+         .cause = "it is neither a library nor a model",
+         .cure = "if it is a record log, give it to --tuning-records beside the model"});
+  CompileOptions options = subject.compile;
+  options.output = folder.emplace().path() / package_library_name(this_platform.system);
+  options.is_temporary = true;
+  if (kind == Kind::static_library)
+    relink_static_library(subject.name(), options.output);
+  else
+    compile(options);
+  return options.output;
 }
 
 }  // namespace burnish::cli

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "cli/report.h"
+#include "runner/report.h"
 #include "tune/task.h"
 
 namespace burnish::cli {

@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
-#include "cli/report.h"
 #include "cli/tasks.h"
+#include "runner/report.h"
 
 namespace burnish::cli {
 

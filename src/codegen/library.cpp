@@ -30,7 +30,7 @@ void build_library(std::span<const Assembly> modules, const Target& target,
                    const std::filesystem::path& output, const LibraryOptions& options) {
   ensure(!options.params || modules.size() == 1, "a .params file serves one module");
   const TempDir folder;
-  llvm::Module module(target);
+  llvm::Module module(target, options.is_static);
   for (const Assembly& assembly : modules) {
     llvm::WeightsPlace weights;
     if (options.params) {
@@ -42,9 +42,10 @@ void build_library(std::span<const Assembly> modules, const Target& target,
       write_weights(assembly, file);
       file.commit();
     }
-    llvm::emit_program(module, assembly.program, weights, &assembly == &modules.front());
+    llvm::emit_program(module, assembly.program, weights,
+                       !options.is_static && &assembly == &modules.front());
   }
-  const Path object = folder.path() / "library.o";
+  const Path object = folder.path() / (modules.front().program.name + ".o");
   if (options.emit) {
     write_file(object, options.emit(module.bitcode()));
   } else {
@@ -53,7 +54,10 @@ void build_library(std::span<const Assembly> modules, const Target& target,
     if (options.assembly) *options.assembly = module.assembly();
     write_file(object, module.object());
   }
-  link_shared_library({object}, output);
+  if (options.is_static)
+    make_static_library(target.system, object, output);
+  else
+    link_shared_library(target.platform(), object, output);
 }
 
 std::string emit_object(const Target& target, std::string_view bitcode) {

@@ -1,4 +1,4 @@
-// From programs to a shared library: the one way to code that runs.
+// From programs to a library: the one way to code that runs.
 #pragma once
 
 #include <filesystem>
@@ -19,6 +19,7 @@ class ParamsWriter;
 inline constexpr int64_t most_embedded_bytes = int64_t{1} << 30;
 
 struct LibraryOptions {
+  bool is_static = false;
   // Without them, whoever runs a module passes its weights in.
   bool embeds_weights = true;
   // If set, it receives the weights instead. Committing it is left to the caller.

@@ -1,4 +1,3 @@
-find_package(nlohmann_json REQUIRED)
-
+burnish_headers(json nlohmann/json.hpp)
 burnish_layer(device USES runtime)
-target_link_libraries(burnish_device PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(burnish_device PRIVATE headers::json)

@@ -16,6 +16,11 @@ using protocol::longest_part_bytes;
 // For the requests that call no module, which only a very sick machine is slow to answer.
 constexpr double patience_seconds = 60;
 
+// An emulator or a remote shell ends a moment after its worker, and with the worker's status.
+Deadline time_to_end(const Broken& broken) {
+  return deadline_after(broken.reason == Broken::Reason::closed ? 2 : 0);
+}
+
 }  // namespace
 
 Blob Blob::of(const Tensor& tensor) {
@@ -23,15 +28,9 @@ Blob Blob::of(const Tensor& tensor) {
 }
 
 Blob Blob::of(std::span<const std::byte> bytes) {
-  const Tensor copy(DType::u8, {std::ssize(bytes)});
+  const Tensor copy(DType::u8, {int64_t{std::ssize(bytes)}});
   std::ranges::copy(bytes, copy.bytes().begin());
   return of(copy);
-}
-
-Deadline deadline_after(double seconds) {
-  constexpr double a_century = 3e9;
-  const std::chrono::duration<double> wait(std::min(seconds, a_century));
-  return Deadline::clock::now() + std::chrono::duration_cast<Deadline::duration>(wait);
 }
 
 Device::Device(DeviceOptions options) : options_(std::move(options)) { start_worker(); }
@@ -48,16 +47,17 @@ void Device::start_worker() {
     protocol::send(channel, protocol::Hello{protocol::version}, {}, deadline);
     machine_ =
         protocol::receive_reply(channel, received_, deadline).machine.value_or(protocol::Machine());
-  } catch (const Broken&) {
-    throw refusal(fmt::format("the worker did not answer ({})", to_string(stop_worker())));
+  } catch (const Broken& broken) {
+    throw refusal(
+        fmt::format("the worker did not answer ({})", to_string(stop_worker(time_to_end(broken)))));
   }
   if (machine_.version != protocol::version)
     throw refusal(fmt::format("the worker speaks version {} of the protocol, and not {}",
                               machine_.version, protocol::version));
 }
 
-ExitStatus Device::stop_worker() {
-  const ExitStatus status = worker_->stop();
+ExitStatus Device::stop_worker(Deadline deadline) {
+  const ExitStatus status = worker_->stop(deadline);
   worker_.reset();
   held_.clear();
   return status;
@@ -72,7 +72,7 @@ protocol::Reply Device::ask(const protocol::Request& request, double timeout_sec
     protocol::send(worker_->channel(), request, payload, deadline);
     reply = protocol::receive_reply(worker_->channel(), received_, deadline);
   } catch (const Broken& broken) {
-    const ExitStatus status = stop_worker();
+    const ExitStatus status = stop_worker(time_to_end(broken));
     if (broken.reason == Broken::Reason::closed && status.was_killed())
       throw Failure(Cause::memory,
                     "the worker was killed, as the system does when memory runs out");
@@ -114,7 +114,7 @@ const std::string& Device::hold(const Blob& blob) {
       const std::span bytes = tensor.bytes();
       for (int64_t at = 0; at < std::ssize(bytes); at += longest_part_bytes)
         ask(protocol::Write{blob.name, piece.offset_bytes + at}, patience_seconds,
-            bytes.subspan(at, std::min(longest_part_bytes, std::ssize(bytes) - at)));
+            bytes.subspan(at, std::min<int64_t>(longest_part_bytes, std::ssize(bytes) - at)));
     }
   }
   held_[blob.name] = {blob.size_bytes, jobs_};

@@ -50,9 +50,6 @@ struct DeviceOptions {
   int64_t capacity_bytes = int64_t{1} << 30;
 };
 
-// The time `seconds` from now. Any number will do, however large.
-Deadline deadline_after(double seconds);
-
 // A job that cannot be loaded, crashes, outlasts its timeout, exhausts memory or gives wrong values
 // throws a Failure, and the next one runs as if nothing had happened. A worker that cannot be
 // started, or has no disk to work on, is a UserError.
@@ -81,7 +78,7 @@ class Device {
   };
 
   void start_worker();
-  ExitStatus stop_worker();
+  ExitStatus stop_worker(Deadline deadline = {});
   protocol::Reply ask(const protocol::Request& request, double timeout_seconds,
                       std::span<const std::byte> payload = {});
   protocol::Call prepare(const Job& job);

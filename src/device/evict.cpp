@@ -7,7 +7,7 @@
 namespace burnish {
 namespace {
 
-constexpr size_t line_bytes = 64;
+[[maybe_unused]] constexpr size_t line_bytes = 64;
 
 #if defined(__x86_64__)
 // The plain instruction waits for each line on Intel's cores. Under a hypervisor, even asking which
@@ -23,7 +23,7 @@ bool has_quick_flush() {
 
 }  // namespace
 
-void evict(std::span<const std::byte> bytes) {
+void evict([[maybe_unused]] std::span<const std::byte> bytes) {
 #if defined(__x86_64__)
   const bool is_quick = has_quick_flush();
   for (size_t at = 0; at < bytes.size(); at += line_bytes) {

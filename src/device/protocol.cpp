@@ -5,6 +5,21 @@
 
 #include "support/error.h"
 
+namespace burnish {
+
+static void to_json(nlohmann::json& json, const Platform& platform) {
+  json = triple_of(platform).value();
+}
+
+static void from_json(const nlohmann::json& json, Platform& platform) {
+  platform = platform_of(json.get<std::string>()).value();
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostCpu, platform, brand, vendor, family, model, features,
+                                   l1_bytes, l2_bytes, l3_bytes)
+
+}  // namespace burnish
+
 namespace burnish::protocol {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hello, version)
@@ -18,7 +33,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Check, call, expected)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sampling, number, least_ms, model_weights_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sample, ms, is_disturbed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Time, call, sampling)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Machine, version, arch, features, cores)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Machine, version, cpu, cores)
 
 namespace {
 

@@ -16,7 +16,8 @@
 #include <vector>
 
 #include "device/failure.h"
-#include "support/process.h"
+#include "support/channel.h"
+#include "support/cpu.h"
 
 namespace burnish::protocol {
 
@@ -96,8 +97,7 @@ using Request = std::variant<Hello, Allocate, Write, Release, Run, Read, Check, 
 
 struct Machine {
   int64_t version = 0;
-  std::string arch;
-  std::vector<std::string> features;  // As HostCpu has them.
+  HostCpu cpu;
   int cores = 0;
 };
 

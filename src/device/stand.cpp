@@ -76,7 +76,7 @@ struct Calls {
   void take_part(int64_t thread, int64_t count, abi::Barrier* barrier) {
     const auto meet = [&] { barrier->wait(barrier, thread, 0); };
     const size_t share = aligned(evicted.size() / count + 1);
-    const size_t first = std::min(thread * share, evicted.size());
+    const size_t first = std::min<size_t>(thread * share, evicted.size());
     const Stand::Bytes mine = evicted.subspan(first, std::min(share, evicted.size() - first));
     while (!is_done) {
       evict(mine);
@@ -201,7 +201,8 @@ protocol::Sample Stand::sample(const protocol::Sampling& sampling) {
   // go round enough copies to push them out of the cores' own.
   const HostCpu& cpu = host_cpu();
   const int64_t own_bytes = cpu.l2_bytes * pool_->threads();
-  const bool is_cold = sampling.model_weights_bytes > std::max(cpu.l3_bytes, own_bytes) / 2;
+  const bool is_cold =
+      can_evict && sampling.model_weights_bytes > std::max(cpu.l3_bytes, own_bytes) / 2;
   const int64_t round_bytes = std::clamp<int64_t>(sampling.model_weights_bytes, 0, 2 * own_bytes);
   Calls calls{.entry = module_->entry,
               .args = args_,

@@ -44,7 +44,7 @@ class Stand {
   std::vector<void*> args_;
   std::vector<Bytes> outputs_;
   Pages memory_;
-  size_t used_bytes_ = 0;
+  uint64_t used_bytes_ = 0;
   Pages copies_;
 };
 

@@ -11,6 +11,7 @@
 #include "runtime/library.h"
 #include "support/cpu.h"
 #include "support/error.h"
+#include "support/process.h"
 #include "support/text.h"
 
 namespace burnish {
@@ -52,8 +53,7 @@ class Worker {
   };
 
   static Reply answer(const protocol::Hello& /*hello*/) {
-    const HostCpu& cpu = host_cpu();
-    return {.machine = {{protocol::version, cpu.arch, cpu.features, usable_cores()}}};
+    return {.machine = {{protocol::version, host_cpu(), usable_cores()}}};
   }
 
   Reply answer(const protocol::Allocate& allocate) {
@@ -121,13 +121,15 @@ class Worker {
   }
 
   static const abi::Module& load(Blob& blob, const std::string& module) {
-    // The file is gone again before any of its code runs, so a crash leaves nothing behind.
-    std::optional<TempDir> folder;
-    if (!blob.library) write_file(folder.emplace().path() / "trials.so", blob.bytes());
     try {
-      if (folder) blob.library.emplace(folder->path() / "trials.so");
-      return blob.library.value().module(module);
+      if (!blob.library)
+        blob.library.emplace(
+            std::string_view(reinterpret_cast<const char*>(blob.pages.data()), blob.pages.size()),
+            "");
+      return blob.library->module(module);
     } catch (const UserError& error) {
+      // One that names a place is about a temporary file, and not about the library.
+      if (!error.diagnosis().where.empty()) throw;
       throw Failure(Cause::load, error.diagnosis().cause);
     }
   }
@@ -147,11 +149,10 @@ class Worker {
 }  // namespace
 
 int run_worker() {
-  become_expendable();
-  Channel channel = Channel::to_parent();
+  const std::unique_ptr<Channel> channel = become_child();
   Worker worker;
   try {
-    for (;;) worker.serve(channel);
+    for (;;) worker.serve(*channel);
   } catch (const protocol::Broken& broken) {
     return broken.reason == protocol::Broken::Reason::closed ? 0 : 1;
   }

@@ -4,11 +4,9 @@
 
 #include <algorithm>
 
-#include "codegen/library.h"
+#include "driver/shipment.h"
 #include "ir/print.h"
-
 #include "runtime/abi.h"
-#include "runtime/params.h"
 #include "support/console.h"
 #include "support/file.h"
 #include "support/text.h"
@@ -22,12 +20,12 @@ namespace {
 class Dumps {
  public:
   explicit Dumps(const CompileOptions& options)
-      : wanted_(options.dumps), folder_(options.output.string() + ".dump") {
+      : wanted_(options.dumps), folder_(Path(options.output) += ".dump") {
     if (wanted_.empty()) return;
     std::error_code error;
     std::filesystem::create_directory(folder_, error);
     if (error)
-      throw UserError({.where = printable(folder_.string()),
+      throw UserError({.where = name_of(folder_),
                        .cause = fmt::format("cannot make this folder ({})", error.message()),
                        .cure = "choose another --output, or leave --dump-code out"});
   }
@@ -71,7 +69,7 @@ void require_module_name(const std::string& name) {
 void require_another_file(const Path& output, const Path& input) {
   std::error_code ignored;
   if (std::filesystem::equivalent(output, input, ignored))
-    throw UserError({.where = printable(output.string()),
+    throw UserError({.where = name_of(output),
                      .cause = "the library would replace a file that it is compiled from",
                      .cure = "choose another --output"});
 }
@@ -81,17 +79,18 @@ Target choose_target(const CompileOptions& options, std::span<const Record> reco
   return adopt_target(records, options.threads);
 }
 
-void build(const Assembly& assembly, const Target& target, const Path& output, ParamsWriter* params,
-           Dumps& dumps) {
+std::vector<Path> build(const Assembly& assembly, const Graph& graph, Shipment&& shipment,
+                        Dumps& dumps) {
   if (dumps.wants(Dump::loops)) dumps.write("program.loops", to_string(assembly.program));
   std::string llvm_ir;
   std::string assembly_code;
-  build_library({&assembly, 1}, target, output,
-                {.params = params,
-                 .llvm_ir = dumps.wants(Dump::ll) ? &llvm_ir : nullptr,
-                 .assembly = dumps.wants(Dump::assembly) ? &assembly_code : nullptr});
+  std::vector<Path> files = std::move(shipment).write(
+      assembly, graph,
+      {.llvm_ir = dumps.wants(Dump::ll) ? &llvm_ir : nullptr,
+       .assembly = dumps.wants(Dump::assembly) ? &assembly_code : nullptr});
   if (dumps.wants(Dump::ll)) dumps.write("library.ll", llvm_ir);
   if (dumps.wants(Dump::assembly)) dumps.write("library.s", assembly_code);
+  return files;
 }
 
 }  // namespace
@@ -101,33 +100,30 @@ CompileSummary compile(const CompileOptions& options) {
   require_module_name(options.module_name);
   require_another_file(options.output, options.source.model);
   if (options.records) require_another_file(options.output, *options.records);
-  AtomicFile library(options.output);
   const Log log = options.records ? read_log(*options.records) : Log();
   const Target target = choose_target(options, log.records);
+  Shipment shipment(options, target);
 
   Graph graph = load_model(options.source);
   Dumps dumps(options);
-  const Replay choice = replay(Model(std::move(graph), target, dumps.observer()), log);
+  const Model model(std::move(graph), target, dumps.observer());
+  const Replay choice = replay(model, log);
   report_unusable(log.records, choice.tasks, target);
   if (options.requires_records) require_records(choice);
   if (choice.has_lost)
     notice("keeping the default schedules, with which the whole model was faster");
   const auto& [plan, schedules] = choice.order;
   const Assembly assembly = assemble(options.module_name, plan, schedules, target);
-  const int64_t weights_bytes = assembly.program.weights.span().constant();
-  std::optional<ParamsWriter> params;
-  if (weights_bytes > most_embedded_bytes) params.emplace(options.output);
-  build(assembly, target, library.path(), params ? &*params : nullptr, dumps);
-  if (params) params->commit();
-  library.commit();
+  std::vector<Path> files = build(assembly, model.graph(), std::move(shipment), dumps);
 
   return {.target = to_string(target),
           .kernels = static_cast<int>(plan.kernels.size()),
           .tunable_kernels = choice.tunable_kernels,
           .recorded_kernels = choice.recorded_kernels,
           .borrowing_kernels = choice.borrowing_kernels,
-          .weights_bytes = weights_bytes,
+          .weights_bytes = assembly.program.weights.span().constant(),
           .arena_bytes = assembly.program.host.arena_bytes.typical(),
+          .files = std::move(files),
           .dumps = dumps.files()};
 }
 

@@ -31,10 +31,11 @@ void require_runnable(const Target& target, const protocol::Machine& machine) {
                       .cause = std::move(cause),
                       .cure = "tune on a machine that can run it, or with --target llvm"});
   };
-  if (to_string(target.arch) != machine.arch)
-    throw refusal(fmt::format("this machine cannot run it, being {}", machine.arch));
+  if (target.platform() != machine.cpu.platform)
+    throw refusal(
+        fmt::format("this machine cannot run it, being {}", to_string(machine.cpu.platform)));
   std::vector<std::string> missing;
-  std::ranges::set_difference(target.features, machine.features, std::back_inserter(missing));
+  std::ranges::set_difference(target.features, machine.cpu.features, std::back_inserter(missing));
   if (!missing.empty())
     throw refusal(fmt::format("this machine cannot run it, lacking {}", quote_all(missing)));
   if (target.threads > machine.cores)
@@ -77,12 +78,15 @@ TuneReport tune(const TuneOptions& options) {
   const Deadline deadline = seconds ? deadline_after(*seconds) : no_deadline;
 
   // Whatever can be refused is refused before the log is touched.
-  const Target target = Target::parse(options.target, options.threads);
-  const std::unique_ptr<Tuner> tuner = make_tuner(options.tuner, target, options.seed);
   find_linker();
-  Device device({.command = {own_executable().string(), "worker"},
+  const std::string self = to_text(own_executable());
+  Device device({.command = options.worker.empty() ? std::vector<std::string>{self, "worker"}
+                                                   : options.worker,
                  .deadline = seconds ? deadline_after(*seconds + grace_seconds) : no_deadline});
-  require_runnable(target, device.machine());
+  const protocol::Machine& machine = device.machine();
+  const Target target = Target::parse(options.target, options.threads, machine.cpu, machine.cores);
+  require_runnable(target, machine);
+  const std::unique_ptr<Tuner> tuner = make_tuner(options.tuner, target, options.seed);
 
   const Guide guide{*tuner, options.seed_records ? read_log(*options.seed_records).records
                                                  : std::vector<Record>()};
@@ -95,8 +99,7 @@ TuneReport tune(const TuneOptions& options) {
   if (tasks.empty()) return {};
   const int parallel = options.parallel.value_or(usable_cores());
   Lab lab{.target = target,
-          .build = make_builder(
-              {target, {own_executable().string(), "emitter"}, parallel, options.seed}),
+          .build = make_builder({target, {self, "emitter"}, parallel, options.seed}),
           .device = device,
           .journal = journal,
           .measuring = options.measuring,

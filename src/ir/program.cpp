@@ -16,4 +16,11 @@ bool HostProgram::is_delivered(const Buffer& output) const {
                               [&](const Index& dim) { return is_known_at_entry(dim); });
 }
 
+Indices HostProgram::output_dims() const {
+  Indices dims;
+  for (const Buffer& output : outputs)
+    for (const Index& dim : output.shape()) dims.push_back(is_known_at_entry(dim) ? dim : -1);
+  return dims;
+}
+
 }  // namespace burnish

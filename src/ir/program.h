@@ -105,6 +105,8 @@ struct HostProgram {
   // Whether `index` has a value before the run starts.
   bool is_known_at_entry(const Index& index) const;
   bool is_delivered(const Buffer& output) const;
+  // Those of the first output, then of the second, and so on. One that the run decides is -1.
+  Indices output_dims() const;
 };
 
 // One call of a kernel, and what a profile says about it.

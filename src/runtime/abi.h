@@ -1,8 +1,8 @@
 // What a compiled library exports: the contract between generated code and the runtime.
 //
 // A library holds one or more modules. Each is a constant `abi::Module` named `<name>_module`, and
-// the first is also `burnish_module`. A library has no initialisers and imports nothing, so loading
-// one and reading its module runs none of its code.
+// in a shared library the first is also `burnish_module`. A library has no initialisers and imports
+// nothing, so loading one and reading its module runs none of its code.
 //
 // Users keep libraries, so this layout only grows at its end, under a new `abi::version`.
 #pragma once

@@ -7,6 +7,7 @@
 
 #include "support/cpu.h"
 #include "support/error.h"
+#include "support/library_format.h"
 #include "support/text.h"
 
 namespace burnish {
@@ -20,42 +21,79 @@ std::string format_dims(const abi::Tensor& tensor, NameOf name_of) {
   return fmt::format("[{}]", fmt::join(dims, ","));
 }
 
+template <class Work>
+decltype(auto) within(const std::string& name, const Work& work) {
+  try {
+    return work();
+  } catch (const UserError& error) {
+    throw error.within(name);
+  }
+}
+
+DynamicLibrary load_checked(const Path& path) {
+  const MappedFile file(path);
+  return within(name_of(path), [&] {
+    require_loadable(file.text());
+    return DynamicLibrary::open(path);
+  });
+}
+
 }  // namespace
 
-Library::Library(const Path& path) : path_(path), library_(path) {}
+Library::Library(const Path& path) : name_(name_of(path)), library_(load_checked(path)) {}
+
+Library::Library(std::string_view contents, std::string name)
+    : name_(std::move(name)), library_(within(name_, [&] {
+        require_loadable(contents);
+        return DynamicLibrary::from_bytes(contents);
+      })) {}
 
 const abi::Module& Library::description(std::string_view name) const {
-  const std::string where = printable(path_.string());
   const std::string symbol =
       name.empty() ? std::string(abi::main_module) : fmt::format("{}{}", name, abi::module_suffix);
   const auto* module = static_cast<const abi::Module*>(library_.find(symbol));
-  if (module == nullptr && !name.empty())
-    throw UserError({.where = where,
-                     .cause = fmt::format("it has no module called {}", quote(name)),
-                     .cure = "use the --module-name that it was compiled with"});
-  if (module == nullptr || module->version < 1)
-    throw UserError({.where = where,
-                     .cause = "it is not a library that Burnish compiled",
-                     .cure = "make one with 'burnish compile'"});
-  if (module->version > abi::version)
-    throw UserError({.where = where,
-                     .cause = fmt::format("it has ABI version {}, and this Burnish reads up to {}",
-                                          module->version, abi::version),
-                     .cure = "upgrade Burnish, or compile the model again"});
+  within(name_, [&] {
+    if (module == nullptr && name.empty()) throw foreign_library();
+    if (module == nullptr)
+      throw UserError({.cause = fmt::format("it has no module called {}", quote(name)),
+                       .cure = "use the --module-name that it was compiled with"});
+    require_readable(*module);
+  });
   return *module;
 }
 
 const abi::Module& Library::module(std::string_view name) const {
   const abi::Module& module = description(name);
+  within(name_, [&] { require_runnable(module); });
+  return module;
+}
+
+void require_readable(const abi::Module& module) {
+  if (module.version < 1) throw foreign_library();
+  if (module.version > abi::version)
+    throw UserError({.cause = fmt::format("it has ABI version {}, and this Burnish reads up to {}",
+                                          module.version, abi::version),
+                     .cure = "upgrade Burnish, or compile the model again"});
+}
+
+void require_runnable(const abi::Module& module) {
   std::vector<std::string> missing = split(module.features, ",");
   std::erase_if(missing, [](const std::string& feature) {
     return std::ranges::binary_search(host_cpu().features, feature);
   });
   if (!missing.empty())
-    throw UserError({.where = printable(path_.string()),
-                     .cause = fmt::format("it needs {}, which this CPU lacks", quote_all(missing)),
-                     .cure = "compile the model again on this machine, with --target llvm"});
-  return module;
+    throw UserError({.cause = fmt::format("it needs {}, which this CPU lacks", quote_all(missing)),
+                     .cure = "compile the model with a --target that names this CPU"});
+}
+
+int64_t find_port(std::span<const abi::Tensor> ports, std::string_view name,
+                  std::string_view noun) {
+  for (const abi::Tensor& port : ports)
+    if (port.name == name) return &port - ports.data();
+  std::vector<std::string> names;
+  for (const abi::Tensor& port : ports) names.emplace_back(port.name);
+  throw UserError({.cause = fmt::format("the model has no {} called {}", noun, quote(name)),
+                   .cure = "it has " + (names.empty() ? "none" : quote_all(names))});
 }
 
 std::string format_input_shape(const abi::Module& module, const abi::Tensor& input) {

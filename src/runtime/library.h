@@ -14,7 +14,10 @@ namespace burnish {
 // Its modules are valid while it, or a copy of it, lives. Every failure is a UserError.
 class Library {
  public:
+  // The file is checked before the system's loader sees it, so that none of a foreign one's code
+  // runs.
   explicit Library(const Path& path);
+  Library(std::string_view contents, std::string name);  // The name is for messages.
 
   // The first module, or the one called `name` (the symbol `<name>_module`), ready to run. It is
   // refused if its ABI is newer than ours, or if this CPU lacks a feature that it needs.
@@ -24,9 +27,13 @@ class Library {
   const abi::Module& description(std::string_view name = {}) const;
 
  private:
-  Path path_;
+  std::string name_;
   DynamicLibrary library_;
 };
+
+// The checks that description() and module() make.
+void require_readable(const abi::Module& module);
+void require_runnable(const abi::Module& module);
 
 inline std::span<const abi::Tensor> inputs_of(const abi::Module& module) {
   return {module.inputs, static_cast<size_t>(module.input_count)};
@@ -39,6 +46,9 @@ inline std::span<const abi::Tensor> outputs_of(const abi::Module& module) {
 inline std::span<const abi::Step> steps_of(const abi::Module& module) {
   return {module.steps, static_cast<size_t>(module.step_count)};
 }
+
+// The position of the input or output called `name`. Throws a UserError that lists them all.
+int64_t find_port(std::span<const abi::Tensor> ports, std::string_view name, std::string_view noun);
 
 // "[batch,3,224,224]". An output's dimension that is known only at run time is a "?".
 std::string format_input_shape(const abi::Module& module, const abi::Tensor& input);

@@ -1,4 +1,5 @@
-// The file that holds a library's weights when they are too large to lie inside it.
+// The file that holds a library's weights in a package, or when they are too large to lie inside
+// the library.
 //
 //   0      "BURNISHP", the version as a little-endian int64, and zeros
 //   4096   the weights, as Module::weights_bytes counts them
@@ -13,6 +14,8 @@
 #include "support/file.h"
 
 namespace burnish {
+
+inline constexpr std::string_view params_suffix = ".params";
 
 // "model.so.params", beside the file that `library` names or links to.
 Path params_path(const Path& library);
@@ -30,16 +33,10 @@ class ParamsWriter {
   std::string hashes_;  // Of each piece.
 };
 
-class Params {
- public:
-  // A file that is missing, cut short or another library's is a UserError. The weights themselves
-  // are not read.
-  Params(const Path& library, const abi::Module& module);
+MappedFile open_params(const Path& library);
 
-  const void* weights() const;
-
- private:
-  MappedFile file_;
-};
+// Contents that are cut short or another library's are a UserError. The weights themselves are not
+// read.
+std::span<const std::byte> weights_in(std::string_view contents, const abi::Module& module);
 
 }  // namespace burnish

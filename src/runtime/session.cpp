@@ -20,6 +20,20 @@ UserError input_error(std::string_view name, std::string cause, std::string cure
       {.where = "input " + quote(name), .cause = std::move(cause), .cure = std::move(cure)});
 }
 
+UserError output_error(std::string_view name, std::string cause, std::string cure) {
+  return UserError(
+      {.where = "output " + quote(name), .cause = std::move(cause), .cure = std::move(cure)});
+}
+
+void require_shape(const abi::Tensor& output, const Tensor& destination,
+                   const std::vector<int64_t>& shape) {
+  if (destination.shape() != shape)
+    throw output_error(output.name,
+                       fmt::format("its shape is {}, but the memory that was set for it has {}",
+                                   format_shape(shape), format_shape(destination.shape())),
+                       "set memory of that shape, or none");
+}
+
 bool fits(const std::vector<int64_t>& shape, const abi::Tensor& input) {
   return std::ranges::equal(
       shape, std::span(input.shape, input.rank),
@@ -102,6 +116,7 @@ Session::Session(const abi::Module& module, ThreadPool& pool)
     : module_(module),
       pool_(pool),
       inputs_(module.input_count),
+      destinations_(module.output_count),
       slots_(module, outputs_),
       args_(abi::first_tensor_arg + module.input_count + module.output_count) {
   args_[abi::caller_arg] = static_cast<abi::Caller*>(&slots_);
@@ -109,16 +124,7 @@ Session::Session(const abi::Module& module, ThreadPool& pool)
 }
 
 void Session::set_input(std::string_view name, Tensor tensor) {
-  std::vector<std::string> names;
-  for (int64_t i = 0; i < module_.input_count; ++i) {
-    if (module_.inputs[i].name == name) {
-      set_input(i, std::move(tensor));
-      return;
-    }
-    names.emplace_back(module_.inputs[i].name);
-  }
-  throw UserError({.cause = fmt::format("the model has no input called {}", quote(name)),
-                   .cure = names.empty() ? "it takes none" : "it takes " + quote_all(names)});
+  set_input(find_port(inputs_of(module_), name, "input"), std::move(tensor));
 }
 
 void Session::set_input(int64_t index, Tensor tensor) {
@@ -136,9 +142,28 @@ void Session::set_input(int64_t index, Tensor tensor) {
                                   format_shape(tensor.shape()), format_input_shape(module_, input)),
                       "reshape it, or compile the model with other --input-shapes");
 
-  prepared_ = prepared_ && inputs_[index]->shape() == tensor.shape();
+  for (size_t i = 0; i < outputs_.size(); ++i)
+    if (are_own_[i] && tensor.overlaps(outputs_[i])) tensor = tensor.clone();
+  if (!inputs_[index] || inputs_[index]->shape() != tensor.shape()) prepared_threads_ = 0;
   args_[abi::first_tensor_arg + index] = tensor.bytes().data();
   inputs_[index] = std::move(tensor);
+}
+
+void Session::set_output(int64_t index, std::optional<Tensor> tensor) {
+  const abi::Tensor& output = outputs_of(module_)[index];
+  const auto dtype = static_cast<DType>(output.dtype);
+  if (tensor && (tensor->dtype() != dtype || !fits(tensor->shape(), output)))
+    throw output_error(output.name,
+                       fmt::format("it is {}{}, but the memory for it is {}{}", to_string(dtype),
+                                   format_output_shape(output), to_string(tensor->dtype()),
+                                   format_shape(tensor->shape())),
+                       "give memory of the output's type and shape");
+  for (size_t i = 0; tensor && i < outputs_.size(); ++i)
+    if (are_own_[i] && tensor->overlaps(outputs_[i]))
+      throw output_error(output.name, "the memory for it is the session's own",
+                         "give memory of yours");
+  destinations_[index] = std::move(tensor);
+  prepared_threads_ = 0;
 }
 
 void Session::set_weights(const void* weights) {
@@ -149,43 +174,81 @@ void Session::set_weights(const void* weights) {
 void Session::prepare() {
   ensure(args_[abi::weights_arg] != nullptr || module_.weights_bytes == 0,
          "a module without weights of its own is given them");
-  if (prepared_) return;
+  if (prepared_threads_ == pool_.threads()) return;
+  prepared_threads_ = 0;
   symbols_ = bind_symbols(module_, inputs_);
   const std::vector<int64_t> sizes = resolve_sizes(module_, symbols_);
 
   constexpr int64_t unit = abi::alignment_bytes;
   const int64_t arena_bytes = (sizes[abi::arena_bytes] + unit - 1) / unit * unit;
-  const size_t workspace_bytes = arena_bytes + sizes[abi::scratch_bytes] * pool_.threads();
+  const uint64_t workspace_bytes = arena_bytes + sizes[abi::scratch_bytes] * pool_.threads();
   if (workspace_.size() < workspace_bytes) workspace_ = Pages(workspace_bytes);
   args_[abi::arena_arg] = workspace_.data();
   args_[abi::scratch_arg] = workspace_.data() + arena_bytes;
   args_[abi::symbols_arg] = symbols_.data();
 
-  outputs_.clear();
-  auto dims = sizes.begin() + abi::first_dim;
-  auto arg = args_.end() - module_.output_count;
-  for (const abi::Tensor& output : outputs_of(module_)) {
-    std::vector shape(dims, dims + output.rank);
-    std::ranges::replace(shape, -1, 0);  // Until the run delivers it.
-    outputs_.emplace_back(static_cast<DType>(output.dtype), std::move(shape));
-    *arg++ = outputs_.back().bytes().data();
-    dims += output.rank;
-  }
-  prepared_ = true;
+  place_outputs(std::span(sizes).subspan(abi::first_dim));
+  prepared_threads_ = pool_.threads();
 }
 
-void Session::run() {
-  prepare();
-  pool_.run(module_.entry, args_.data(), pool_.barrier());
-  slots_.check_run();
+void Session::place_outputs(std::span<const int64_t> dims) {
+  outputs_.clear();
+  are_own_.assign(module_.output_count, true);
+  for (int64_t i = 0; i < module_.output_count; ++i) {
+    const abi::Tensor& output = module_.outputs[i];
+    std::vector shape(dims.begin(), dims.begin() + output.rank);
+    dims = dims.subspan(output.rank);
+    are_own_[i] = !destinations_[i] || std::ranges::count(shape, -1) > 0;
+    std::ranges::replace(shape, -1, 0);  // Until the run delivers it.
+    if (!are_own_[i]) require_shape(output, *destinations_[i], shape);
+    outputs_.push_back(are_own_[i] ? Tensor(static_cast<DType>(output.dtype), std::move(shape))
+                                   : *destinations_[i]);
+    args_[abi::first_tensor_arg + module_.input_count + i] = outputs_.back().bytes().data();
+  }
 }
+
+// Kernels take it that nothing else lies where they write.
+void Session::require_apart() const {
+  for (const std::optional<Tensor>& destination : destinations_) {
+    const auto overlaps = [&](const std::optional<Tensor>& other) {
+      return &other != &destination && other && other->overlaps(*destination);
+    };
+    if (destination &&
+        (std::ranges::any_of(inputs_, overlaps) || std::ranges::any_of(destinations_, overlaps)))
+      throw output_error(module_.outputs[&destination - destinations_.data()].name,
+                         "the memory for it overlaps an input or another output",
+                         "give it memory of its own");
+  }
+}
+
+void Session::run_with(abi::Barrier* barrier) {
+  has_outputs_ = false;
+  prepare();
+  require_apart();
+  pool_.run(module_.entry, args_.data(), barrier);
+  slots_.check_run();
+  // What was delivered has no place until the run has sized it.
+  for (int64_t i = 0; i < module_.output_count; ++i) {
+    if (!destinations_[i] || !are_own_[i]) continue;
+    require_shape(module_.outputs[i], *destinations_[i], outputs_[i].shape());
+    std::ranges::copy(outputs_[i].bytes(), destinations_[i]->bytes().begin());
+  }
+  has_outputs_ = true;
+}
+
+void Session::run() { run_with(pool_.barrier()); }
 
 std::vector<double> Session::profile() {
   prepare();
   ClockBarrier clock(pool_.barrier(), module_.step_count);
-  pool_.run(module_.entry, args_.data(), &clock);
-  slots_.check_run();
+  run_with(&clock);
   return std::move(clock.steps_ms);
+}
+
+const std::vector<Tensor>& Session::outputs() const {
+  if (!has_outputs_)
+    throw UserError({.cause = "the session has no outputs", .cure = "run it successfully first"});
+  return outputs_;
 }
 
 }  // namespace burnish

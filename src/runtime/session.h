@@ -19,9 +19,13 @@ class Session {
  public:
   Session(const abi::Module& module, ThreadPool& pool);
 
-  // Shares the tensor's elements. A wrong name, type or shape is a UserError.
+  // Shares the tensor's elements, unless they lie in outputs of the session's own. A wrong name,
+  // type or shape is a UserError.
   void set_input(std::string_view name, Tensor tensor);
   void set_input(int64_t index, Tensor tensor);
+
+  // Has runs write into `tensor`, or with none into memory of the session's own.
+  void set_output(int64_t index, std::optional<Tensor> tensor);
 
   // Uses these Module::weights_bytes, which are aligned and the caller's, in place of the module's
   // own. It costs nothing, so it may change between timed runs.
@@ -34,21 +38,28 @@ class Session {
   // Runs once, and returns the milliseconds spent in each of Module::steps.
   std::vector<double> profile();
 
-  // Those of the last run. The next run with the same shapes overwrites their elements.
-  const std::vector<Tensor>& outputs() const { return outputs_; }
+  // Those of the last run, which must have succeeded. The next run with the same shapes overwrites
+  // their elements.
+  const std::vector<Tensor>& outputs() const;
 
  private:
   void prepare();
+  void place_outputs(std::span<const int64_t> dims);
+  void require_apart() const;
+  void run_with(abi::Barrier* barrier);
 
   const abi::Module& module_;
   ThreadPool& pool_;
   std::vector<std::optional<Tensor>> inputs_;
+  std::vector<std::optional<Tensor>> destinations_;  // The caller's memory for each output.
   std::vector<Tensor> outputs_;
+  std::vector<bool> are_own_;  // Of each of `outputs_`.
   Slots slots_;
   std::vector<int64_t> symbols_;
   Pages workspace_;  // The arena, and then every thread's scratch.
   std::vector<void*> args_;
-  bool prepared_ = false;
+  int prepared_threads_ = 0;  // None, after a change of shapes or of destinations.
+  bool has_outputs_ = false;
 };
 
 }  // namespace burnish

@@ -30,8 +30,8 @@ Slots::Slots(const abi::Module& module, std::vector<Tensor>& outputs)
       Pages& memory = self.memory_[slot];
       self.addresses_[slot] = nullptr;
       // Doubling, for a state that grows a little in each iteration of a loop.
-      const auto needed = static_cast<size_t>(std::max<int64_t>(bytes, 1));
-      if (memory.size() < needed) memory = Pages(std::max(needed, 2 * memory.size()));
+      const auto needed = static_cast<uint64_t>(std::max<int64_t>(bytes, 1));
+      if (memory.size() < needed) memory = Pages(std::max<uint64_t>(needed, 2 * memory.size()));
       self.addresses_[slot] = memory.data();
     });
   };

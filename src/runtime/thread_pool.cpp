@@ -8,6 +8,7 @@
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "support/cpu.h"
@@ -139,29 +140,38 @@ struct ThreadPool::State {
   Signal jobs;
 };
 
-ThreadPool::ThreadPool(int threads) : state_(std::make_unique<State>(threads)) {
+ThreadPool::ThreadPool(int threads) : threads_(threads) {
   ensure(threads >= 1, "a pool has a thread");
-  const std::vector<int> cores = allowed_cores();
-  try {
-    for (int thread = 1; thread < threads; ++thread)
-      state_->workers.emplace_back(&State::serve, state_.get(), thread,
-                                   cores[thread % cores.size()]);
-  } catch (const std::system_error& error) {
-    throw UserError({.cause = fmt::format("cannot start {} threads ({})", threads, error.what()),
-                     .cure = "ask for fewer with --threads"});
-  }
 }
 
 ThreadPool::~ThreadPool() = default;
 
-int ThreadPool::threads() const { return state_->threads; }
+void ThreadPool::resize(int threads) {
+  if (std::exchange(threads_, threads) != threads) state_.reset();
+}
 
-abi::Barrier* ThreadPool::barrier() { return &state_->barrier; }
+ThreadPool::State& ThreadPool::started() {
+  if (state_) return *state_;
+  auto state = std::make_unique<State>(threads_);
+  const std::vector<int> cores = allowed_cores();
+  try {
+    for (int thread = 1; thread < threads_; ++thread)
+      state->workers.emplace_back(&State::serve, state.get(), thread, cores[thread % cores.size()]);
+  } catch (const std::system_error& error) {
+    throw UserError({.cause = fmt::format("cannot start {} threads ({})", threads_, error.what()),
+                     .cure = "ask for fewer"});
+  }
+  state_ = std::move(state);
+  return *state_;
+}
+
+abi::Barrier* ThreadPool::barrier() { return &started().barrier; }
 
 void ThreadPool::run(abi::Entry entry, void* const* args, abi::Barrier* barrier) {
-  state_->job = {entry, args, barrier};
-  state_->jobs.advance();
-  state_->take_part(0);
+  State& state = started();
+  state.job = {entry, args, barrier};
+  state.jobs.advance();
+  state.take_part(0);
 }
 
 }  // namespace burnish

@@ -20,20 +20,24 @@ namespace burnish {
 // One run at a time.
 class ThreadPool {
  public:
-  // Starts `threads - 1` threads: whoever calls `run` is thread 0.
+  // The first run starts `threads - 1` threads: whoever calls `run` is thread 0.
   explicit ThreadPool(int threads);
   ~ThreadPool();
 
-  int threads() const;
+  int threads() const { return threads_; }
+  void resize(int threads);
 
   // The pool's own barrier, for one that wraps it.
   abi::Barrier* barrier();
 
-  // Has every thread call `entry`, and returns when all have finished. Allocates nothing.
+  // Has every thread call `entry`, and returns when all have finished.
   void run(abi::Entry entry, void* const* args, abi::Barrier* barrier);
 
  private:
   struct State;
+  State& started();
+
+  int threads_;
   std::unique_ptr<State> state_;
 };
 

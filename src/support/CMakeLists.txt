@@ -1,7 +1,7 @@
-find_package(LibArchive REQUIRED)
-find_library(XXHASH_LIBRARY xxhash REQUIRED)
+burnish_headers(xxhash xxhash.h)
+burnish_headers(stb stb_image.h stb)
 
 burnish_layer(support)
 target_link_libraries(burnish_support
-  PUBLIC fmt::fmt Threads::Threads
-  PRIVATE LibArchive::LibArchive ${XXHASH_LIBRARY} ${CMAKE_DL_LIBS})
+  PUBLIC burnish_fmt Threads::Threads
+  PRIVATE headers::xxhash headers::stb ${CMAKE_DL_LIBS})

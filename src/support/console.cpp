@@ -1,11 +1,8 @@
 #include "support/console.h"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include <cstdio>
-#include <cstdlib>
 
+#include "support/program.h"
 #include "support/text.h"
 
 namespace burnish {
@@ -13,23 +10,9 @@ namespace {
 
 constexpr std::chrono::seconds log_interval{10};
 
-bool can_redraw() {
-  const char* kind = std::getenv("TERM");
-  return ::isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
-}
-
-// Text that wraps cannot be redrawn.
-std::string fit_to_terminal(std::string text) {
-  winsize size{};
-  if (::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 &&
-      text.size() >= size.ws_col)
-    text.resize(size.ws_col - 1);
-  return text;
-}
-
 // On a terminal, takes the place of the line that the cursor is on.
 void show(const std::string& text) {
-  const std::string whole = (can_redraw() ? "\r\x1b[K" : "") + text;
+  const std::string whole = (terminal_columns() ? "\r\x1b[K" : "") + text;
   std::fwrite(whole.data(), 1, whole.size(), stderr);
 }
 
@@ -43,8 +26,9 @@ ProgressLine::~ProgressLine() { finish(); }
 
 void ProgressLine::update(std::string_view text) {
   pending_ = printable(text);
-  if (can_redraw())
-    show(fit_to_terminal(pending_));
+  // Text that wraps cannot be redrawn.
+  if (const std::optional<int> columns = terminal_columns())
+    show(*columns > 0 ? pending_.substr(0, *columns - 1) : pending_);
   else if (std::chrono::steady_clock::now() - logged_ >= log_interval)
     finish();
 }

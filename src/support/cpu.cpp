@@ -1,63 +1,19 @@
 #include "support/cpu.h"
 
-#include <fmt/core.h>
-#include <sched.h>
-
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <fstream>
-#include <optional>
-#include <set>
 #include <string_view>
 
 #if defined(__x86_64__)
 #include <cpuid.h>
-#elif defined(__aarch64__)
-#include <asm/hwcap.h>
-#include <sys/auxv.h>
 #endif
 
-#include "support/cgroup.h"
+#include "support/native_cpu.h"
 #include "support/text.h"
 
 namespace burnish {
 namespace {
-
-using CpuMask = std::array<cpu_set_t, 8>;  // For 8192 CPUs, the most that Linux has.
-
-// Empty where the system has no such file.
-std::string read_word(const std::string& path) {
-  std::string word;
-  std::ifstream(path) >> word;
-  return word;
-}
-
-std::string cpu_folder(int cpu) { return fmt::format("/sys/devices/system/cpu/cpu{}", cpu); }
-
-std::vector<int> allowed_cpus() {
-  CpuMask mask{};
-  std::vector<int> cpus;
-  if (::sched_getaffinity(0, sizeof mask, mask.data()) != 0) return {0};
-  for (int cpu = 0; cpu < std::ssize(mask) * CPU_SETSIZE; ++cpu)
-    if (CPU_ISSET_S(cpu, sizeof mask, mask.data())) cpus.push_back(cpu);
-  return cpus;
-}
-
-void read_caches(HostCpu& cpu) {
-  const std::string caches = cpu_folder(allowed_cpus().front()) + "/cache";
-  for (int index = 0;; ++index) {
-    const std::string folder = fmt::format("{}/index{}", caches, index);
-    const std::string level = read_word(folder + "/level");
-    if (level.empty()) return;
-    const std::string size = read_word(folder + "/size");
-    if (read_word(folder + "/type") == "Instruction" || !size.ends_with('K')) continue;
-    const int64_t bytes = parse_integer(size.substr(0, size.size() - 1)).value_or(0) * 1024;
-    if (level == "1") cpu.l1_bytes = bytes;
-    if (level == "2") cpu.l2_bytes = bytes;
-    if (level == "3") cpu.l3_bytes = bytes;
-  }
-}
 
 #if defined(__x86_64__)
 
@@ -120,7 +76,7 @@ HostCpu identify() {
       {"avx512bf16", newest[eax] & bit_AVX512BF16, zmm},
   };
 
-  HostCpu cpu{.arch = "x86_64"};
+  HostCpu cpu;
   const uint32_t state = saved_state();
   for (const Flag& flag : flags)
     if (flag.present != 0 && (state & flag.state) == flag.state)
@@ -144,29 +100,10 @@ HostCpu identify() {
   return cpu;
 }
 
-#elif defined(__aarch64__)
-
-HostCpu identify() {
-  const uint64_t first = ::getauxval(AT_HWCAP);
-  const uint64_t second = ::getauxval(AT_HWCAP2);
-  HostCpu cpu{.arch = "aarch64"};
-  if ((first & HWCAP_ASIMD) != 0) cpu.features.emplace_back("neon");
-  if ((first & HWCAP_ASIMDHP) != 0) cpu.features.emplace_back("fullfp16");
-  if ((first & HWCAP_ASIMDDP) != 0) cpu.features.emplace_back("dotprod");
-  if ((second & HWCAP2_I8MM) != 0) cpu.features.emplace_back("i8mm");
-  if ((second & HWCAP2_BF16) != 0) cpu.features.emplace_back("bf16");
-
-  uint64_t id = 0;
-  if ((first & HWCAP_CPUID) != 0) asm("mrs %0, midr_el1" : "=r"(id));  // Linux answers the trap.
-  const uint64_t maker = (id >> 24) & 0xff;
-  cpu.vendor = maker == 0x41 ? "ARM" : maker == 0x61 ? "Apple" : fmt::format("{:#04x}", maker);
-  cpu.model = static_cast<int>((id >> 4) & 0xfff);
-  cpu.brand = fmt::format("{} part {:#05x}", cpu.vendor, cpu.model);
-  return cpu;
-}
-
 #else
-#error "Burnish runs on x86-64 and AArch64"
+
+HostCpu identify() { return {}; }
+
 #endif
 
 }  // namespace
@@ -175,37 +112,11 @@ const HostCpu& host_cpu() {
   // Asked once: in a virtual machine every cpuid leaves the guest.
   static const HostCpu host = [] {
     HostCpu cpu = identify();
+    native::describe_cpu(cpu);
     std::ranges::sort(cpu.features);
-    read_caches(cpu);
     return cpu;
   }();
   return host;
-}
-
-std::vector<int> allowed_cores() {
-  std::vector<int> cpus = allowed_cpus();
-  std::ranges::rotate(cpus, std::ranges::find(cpus, ::sched_getcpu()));
-  std::set<std::string> seen;
-  std::vector<int> cores;
-  for (const int cpu : cpus) {
-    const std::string siblings = read_word(cpu_folder(cpu) + "/topology/thread_siblings_list");
-    if (siblings.empty() || seen.insert(siblings).second) cores.push_back(cpu);
-  }
-  return cores;
-}
-
-int usable_cores() {
-  const int count = static_cast<int>(allowed_cores().size());
-  return std::min(count, quota_cores("/proc/self/cgroup", "/sys/fs/cgroup").value_or(count));
-}
-
-void move_to_cpu(int cpu) {
-  CpuMask before{};
-  CpuMask only{};
-  CPU_SET_S(cpu, sizeof only, only.data());
-  if (::sched_getaffinity(0, sizeof before, before.data()) == 0 &&
-      ::sched_setaffinity(0, sizeof only, only.data()) == 0)
-    ::sched_setaffinity(0, sizeof before, before.data());
 }
 
 }  // namespace burnish

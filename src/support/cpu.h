@@ -5,14 +5,16 @@
 #include <string>
 #include <vector>
 
+#include "support/platform.h"
+
 namespace burnish {
 
 struct HostCpu {
-  std::string arch;    // "x86_64" or "aarch64".
+  Platform platform = this_platform;
   std::string brand;   // For people: "AMD EPYC 9654".
   std::string vendor;  // "GenuineIntel", "AuthenticAMD", "ARM", "Apple"; may be anything else.
-  int family = 0;      // Zero on AArch64.
-  int model = 0;       // The part number on AArch64.
+  int family = 0;      // Zero on ARM.
+  int model = 0;       // The part number on ARM.
   // Those that generated code may use and the system has enabled: LLVM's names, sorted.
   std::vector<std::string> features;
   // Data caches; zero where the system does not say.
@@ -22,6 +24,8 @@ struct HostCpu {
 };
 
 const HostCpu& host_cpu();
+
+inline constexpr int most_threads = 1024;
 
 // The physical cores that this process may use, given its affinity and its container's quota.
 int usable_cores();
@@ -38,6 +42,8 @@ inline void spin_pause() {
   __builtin_ia32_pause();
 #elif defined(__aarch64__)
   asm volatile("isb");
+#else
+  asm volatile("yield");
 #endif
 }
 

@@ -1,28 +1,30 @@
-// Loading freestanding shared libraries: those that import nothing and have no initialisers.
+// The system's loader. Every failure is a UserError that does not name the file.
 #pragma once
 
 #include <memory>
 #include <string>
 #include <string_view>
 
-#include "support/file.h"
+#include "support/path.h"
 
 namespace burnish {
 
-// Whether a file that starts with these bytes claims to be machine code.
-bool looks_like_library(std::string_view contents);
-
 class DynamicLibrary {
  public:
-  // Checks the file before the system's loader sees it, so that one that is empty, truncated,
-  // foreign or for another machine is a UserError, and none of its code runs. Loads exactly this
-  // file as it is now: no folder is searched, and no earlier file of that name is reused.
-  explicit DynamicLibrary(const Path& path);
+  // Exactly this file as it is now: no folder is searched, and no earlier file of that name is
+  // reused.
+  static DynamicLibrary open(const Path& path);
+
+  // Through a temporary file. It is gone before any of its code runs, so that a crash leaves
+  // nothing behind; on Windows, when the library is unloaded.
+  static DynamicLibrary from_bytes(std::string_view contents);
 
   // Null when there is no such symbol.
   const void* find(const std::string& symbol) const;
 
  private:
+  explicit DynamicLibrary(std::shared_ptr<void> handle) : handle_(std::move(handle)) {}
+
   std::shared_ptr<void> handle_;
 };
 

@@ -26,7 +26,7 @@ UserError::UserError(Diagnosis diagnosis)
 UserError UserError::within(std::string_view place) const {
   Diagnosis outer = diagnosis_;
   outer.where =
-      outer.where.empty() ? std::string(place) : fmt::format("{}: {}", place, outer.where);
+      fmt::format("{}{}{}", place, place.empty() || outer.where.empty() ? "" : ": ", outer.where);
   return UserError(std::move(outer));
 }
 

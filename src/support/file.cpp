@@ -1,86 +1,62 @@
 #include "support/file.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
-#include <algorithm>
-#include <cstdlib>
+#include <mutex>
+#include <system_error>
 #include <utility>
 
+#include "support/cleanup.h"
 #include "support/error.h"
-#include "support/interrupt.h"
-#include "support/posix.h"
-#include "support/text.h"
 
 namespace burnish {
 namespace {
 
 namespace fs = std::filesystem;
-using posix::Descriptor;
-
-constexpr mode_t everyone_reads_and_writes = 0666;  // Before the umask.
+using Mode = native::File::Mode;
 
 UserError file_error(const Path& path, std::string cause, std::string cure) {
-  return UserError({.where = path.empty() ? "''" : printable(path.string()),
-                    .cause = std::move(cause),
-                    .cure = std::move(cure)});
+  return UserError({.where = name_of(path), .cause = std::move(cause), .cure = std::move(cure)});
 }
 
-UserError cannot_read(const Path& path, int error = errno) {
-  if (error == ENOENT) return file_error(path, "no such file", "check the path");
-  return file_error(path, fmt::format("cannot read it ({})", posix::reason(error)),
+UserError cannot_read(const Path& path, std::error_code error) {
+  if (error == std::errc::no_such_file_or_directory)
+    return file_error(path, "no such file", "check the path");
+  return file_error(path, fmt::format("cannot read it ({})", error.message()),
                     "check the path and its permissions");
 }
 
-UserError cannot_write(const Path& path, int error = errno) {
-  if (error == ENOENT && !path.empty())
+UserError cannot_write(const Path& path, std::error_code error) {
+  if (error == std::errc::no_such_file_or_directory && !path.empty())
     return file_error(path, "cannot write it, since its folder does not exist",
                       "create the folder or choose another path");
-  const bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
-  return file_error(path, fmt::format("cannot write it ({})", posix::reason(error)),
-                    full ? "free some space" : "choose a path that you may write to");
+  const bool is_forbidden = error == std::errc::permission_denied ||
+                            error == std::errc::read_only_file_system ||
+                            error == std::errc::not_a_directory || path.empty();
+  return file_error(path, fmt::format("cannot write it ({})", error.message()),
+                    is_forbidden ? "choose a path that you may write to, and that is not in use"
+                                 : "free some space, or choose another path");
 }
 
-void require_regular(const Path& path, const struct stat& status) {
-  if (S_ISDIR(status.st_mode)) throw file_error(path, "it is a folder", "name a file");
-  if (!S_ISREG(status.st_mode))
-    throw file_error(path, "it is a device, a pipe or a socket", "name an ordinary file");
+// Runs `work`, and reports a failure of the system's as one to write `path`.
+template <class Work>
+auto writing(const Path& path, const Work& work) {
+  try {
+    return work();
+  } catch (const std::system_error& error) {
+    yield_to_cleanup();
+    throw cannot_write(path, error.code());
+  }
 }
 
 // Returns whether the file exists.
-bool require_writable(const Path& path, struct stat& status) {
-  if (::stat(path.c_str(), &status) != 0) {
-    if (errno == ENOENT && path.has_filename()) return false;
-    throw cannot_write(path);
-  }
-  require_regular(path, status);
-  if (::access(path.c_str(), W_OK) != 0) throw cannot_write(path);
-  return true;
-}
-
-std::string read_range(int descriptor, int64_t begin, int64_t end) {
-  std::string text(std::max<int64_t>(end - begin, 0), '\0');
-  const ssize_t count =
-      posix::retry([&] { return ::pread(descriptor, text.data(), text.size(), begin); });
-  text.resize(std::max<ssize_t>(count, 0));
-  return text;
-}
-
-void write_all(int descriptor, std::span<const std::byte> bytes, const Path& path) {
-  while (!bytes.empty()) {
-    const ssize_t count =
-        posix::retry([&] { return ::write(descriptor, bytes.data(), bytes.size()); });
-    if (count < 0) throw cannot_write(path);
-    bytes = bytes.subspan(count);
-  }
-}
-
-bool ends_in_mid_line(int descriptor) {
-  const off_t size = ::lseek(descriptor, 0, SEEK_END);
-  char last = '\n';
-  return size > 0 && ::pread(descriptor, &last, 1, size - 1) == 1 && last != '\n';
+bool require_regular(const Path& path) {
+  std::error_code unknown;  // Opening it will say why.
+  const fs::file_status status = fs::status(path, unknown);
+  if (fs::is_directory(status)) throw file_error(path, "it is a folder", "name a file");
+  if (fs::exists(status) && !fs::is_regular_file(status))
+    throw file_error(path, "it is a device, a pipe or a socket", "name an ordinary file");
+  return fs::exists(status);
 }
 
 void remove_temporary(const Path& path) {
@@ -92,15 +68,12 @@ void remove_temporary(const Path& path) {
 }  // namespace
 
 MappedFile::MappedFile(const Path& path) {
-  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  struct stat status{};
-  if (!file || ::fstat(file.get(), &status) != 0) throw cannot_read(path);
-  require_regular(path, status);
-  if (status.st_size == 0) return;
-  const void* data = ::mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, file.get(), 0);
-  if (data == MAP_FAILED) throw cannot_read(path);
-  bytes_ = {static_cast<const std::byte*>(data), static_cast<size_t>(status.st_size)};
+  require_regular(path);
+  try {
+    if (const native::File file(path, Mode::read); file.size() > 0) bytes_ = file.map();
+  } catch (const std::system_error& error) {
+    throw cannot_read(path, error.code());
+  }
 }
 
 MappedFile::MappedFile(MappedFile&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
@@ -111,7 +84,7 @@ MappedFile& MappedFile::operator=(MappedFile&& other) noexcept {
 }
 
 MappedFile::~MappedFile() {
-  if (!bytes_.empty()) ::munmap(const_cast<std::byte*>(bytes_.data()), bytes_.size());
+  if (!bytes_.empty()) native::unmap(bytes_);
 }
 
 std::string read_file(const Path& path) { return std::string(MappedFile(path).text()); }
@@ -127,21 +100,26 @@ void write_file(const Path& path, std::string_view contents) {
 }
 
 AtomicFile::AtomicFile(Path destination) : destination_(std::move(destination)) {
-  struct stat existing{};
-  const bool exists = require_writable(destination_, existing);
-  std::error_code error;
-  // Absolute, so that no program mistakes the temporary path for a flag.
-  resolved_ = exists ? fs::canonical(destination_, error) : fs::absolute(destination_, error);
-  if (error) throw cannot_write(destination_, error.value());
-
-  temporary_ = enlist_temporary([&] {
+  const bool exists = require_regular(destination_);
+  const auto create = [&] {
     for (int attempt = 0;; ++attempt) {
-      Path path = resolved_.parent_path() / fmt::format(".burnish-{}-{}.tmp", ::getpid(), attempt);
-      const Descriptor file(
-          ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, everyone_reads_and_writes));
-      if (file) return path;
-      if (errno != EEXIST) throw cannot_write(destination_);
+      Path path = resolved_.parent_path() /
+                  fmt::format(".burnish-{}-{}.tmp", native::process_id(), attempt);
+      try {
+        const native::File created(path, Mode::create);
+        return path;
+      } catch (const std::system_error& error) {
+        if (error.code() != std::errc::file_exists) throw;
+      }
     }
+  };
+  writing(destination_, [&] {
+    // Renaming would replace a file that is read-only, too.
+    if (exists || !destination_.has_filename())
+      const native::File writable(destination_, Mode::append);
+    // Absolute, so that no program mistakes the temporary path for a flag.
+    resolved_ = exists ? fs::canonical(destination_) : fs::absolute(destination_);
+    temporary_ = enlist_temporary(create);
   });
 }
 
@@ -150,64 +128,58 @@ AtomicFile::~AtomicFile() {
 }
 
 void AtomicFile::append(std::span<const std::byte> contents) {
-  const Descriptor file(::open(temporary_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-  if (!file) {
-    const int error = errno;
-    yield_to_interrupt();
-    throw cannot_write(destination_, error);
-  }
-  write_all(file.get(), contents, destination_);
+  writing(destination_, [&] { native::File(temporary_, Mode::append).append(contents); });
+}
+
+void AtomicFile::append(std::string_view contents) { append(std::as_bytes(std::span(contents))); }
+
+void AtomicFile::take(const Path& file) {
+  std::error_code on_another_disk;
+  fs::rename(file, temporary_, on_another_disk);
+  if (on_another_disk)
+    writing(destination_,
+            [&] { fs::copy_file(file, temporary_, fs::copy_options::overwrite_existing); });
 }
 
 void AtomicFile::commit() {
-  // A file that was private stays private.
-  if (struct stat existing{}; ::stat(resolved_.c_str(), &existing) == 0)
-    ::chmod(temporary_.c_str(), existing.st_mode & ACCESSPERMS);
-  if (::rename(temporary_.c_str(), resolved_.c_str()) != 0) {
-    const int error = errno;
-    yield_to_interrupt();
-    throw cannot_write(destination_, error);
-  }
+  writing(destination_, [&] { native::replace(temporary_, resolved_); });
   discharge_temporary(std::exchange(temporary_, {}));
 }
 
 LineFile::LineFile(Path path) : path_(std::move(path)) {
-  struct stat existing{};
-  require_writable(path_, existing);
-  descriptor_ =
-      ::open(path_.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, everyone_reads_and_writes);
-  if (descriptor_ < 0) throw cannot_write(path_);
-  seen_bytes_ = existing.st_size;
+  require_regular(path_);
+  seen_bytes_ = writing(path_, [&] { return file_.emplace(path_, Mode::log).size(); });
 }
 
-LineFile::~LineFile() { ::close(descriptor_); }
-
 void LineFile::append(std::string_view line) {
-  const std::string text = fmt::format("{}{}\n", ends_in_mid_line(descriptor_) ? "\n" : "", line);
-  yield_to_interrupt();
-  write_all(descriptor_, std::as_bytes(std::span(text)), path_);
-  const int64_t end = ::lseek(descriptor_, 0, SEEK_CUR);
-  others_ += read_range(descriptor_, std::exchange(seen_bytes_, end), end - std::ssize(text));
+  yield_to_cleanup();
+  writing(path_, [&] {
+    const std::scoped_lock lock(*file_);
+    const int64_t size = file_->size();
+    const bool is_in_mid_line = size > 0 && file_->read(size - 1, size) != "\n";
+    const std::string text = fmt::format("{}{}\n", is_in_mid_line ? "\n" : "", line);
+    const int64_t end = file_->append(std::as_bytes(std::span(text)));
+    others_ += file_->read(std::exchange(seen_bytes_, end), end - std::ssize(text));
+  });
 }
 
 std::string LineFile::read_others() {
-  std::string text = read_range(descriptor_, seen_bytes_, ::lseek(descriptor_, 0, SEEK_END));
+  std::string text = writing(path_, [&] { return file_->read(seen_bytes_, file_->size()); });
   text.resize(text.rfind('\n') + 1);
   seen_bytes_ += std::ssize(text);
   return std::exchange(others_, {}) + text;
 }
 
-TempDir::TempDir()
-    : path_(enlist_temporary([] {
-        const char* chosen = std::getenv("TMPDIR");
-        const Path parent = fs::absolute(chosen != nullptr && *chosen != '\0' ? chosen : "/tmp");
-        std::string pattern = (parent / "burnish-XXXXXX").string();
-        if (::mkdtemp(pattern.data()) == nullptr)
-          throw file_error(
-              parent, fmt::format("cannot make a temporary folder there ({})", posix::reason()),
-              "set TMPDIR to a folder that you may write to");
-        return Path(pattern);
-      })) {}
+TempDir::TempDir() {
+  try {
+    path_ = enlist_temporary(native::make_temporary_folder);
+  } catch (const std::system_error& error) {
+    throw file_error(
+        native::temporary_root(),
+        fmt::format("cannot make a temporary folder there ({})", error.code().message()),
+        fmt::format("set {} to a folder that you may write to", native::temporary_variable));
+  }
+}
 
 TempDir::~TempDir() { remove_temporary(path_); }
 

@@ -3,14 +3,15 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
-namespace burnish {
+#include "support/native_file.h"
+#include "support/path.h"
 
-using Path = std::filesystem::path;
+namespace burnish {
 
 // A regular file's bytes, mapped read-only.
 class MappedFile {
@@ -44,10 +45,12 @@ class AtomicFile {
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();  // Removes the temporary file, unless it was committed.
 
-  // The temporary file, at first empty. Another program may write or replace it.
-  const Path& path() const { return temporary_; }
+  const Path& destination() const { return destination_; }
+  const Path& path() const { return temporary_; }  // At first empty.
 
   void append(std::span<const std::byte> contents);
+  void append(std::string_view contents);
+  void take(const Path& file);  // Moves it in, in place of what was appended.
   void commit();
 
  private:
@@ -60,9 +63,6 @@ class AtomicFile {
 class LineFile {
  public:
   explicit LineFile(Path path);
-  LineFile(const LineFile&) = delete;
-  LineFile& operator=(const LineFile&) = delete;
-  ~LineFile();
 
   // Adds the newline, and hands the line to the system in one piece before it returns. A last line
   // that an earlier crash left unfinished is ended first.
@@ -73,7 +73,7 @@ class LineFile {
 
  private:
   Path path_;
-  int descriptor_;
+  std::optional<native::File> file_;
   int64_t seen_bytes_ = 0;
   std::string others_;  // Seen, and not yet asked for.
 };

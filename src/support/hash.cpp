@@ -1,6 +1,8 @@
 #include "support/hash.h"
 
 #include <fmt/core.h>
+
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 namespace burnish {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "support/fields.h"
 #include "support/text.h"
 
 namespace burnish {
@@ -16,7 +17,6 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view magic = "\x93NUMPY";
-constexpr uint32_t longest_header = 1 << 20;
 constexpr size_t most_dimensions = 64;  // As in NumPy.
 
 UserError damaged() {
@@ -64,16 +64,15 @@ std::string_view enclosed(std::string_view value, char open, char close) {
   return value.substr(1, end - 1);
 }
 
-std::string read_header(const ByteSource& read) {
-  std::string start(magic.size() + 2, '\0');
-  read(std::as_writable_bytes(std::span(start)));
-  const char major = start[magic.size()];
-  if (!start.starts_with(magic) || major < 1 || major > 3) throw damaged();
-  uint32_t length = 0;
-  read(std::as_writable_bytes(std::span(&length, 1)).first(major == 1 ? 2 : 4));
-  if (length > longest_header) throw damaged();
-  std::string header(length, '\0');
-  read(std::as_writable_bytes(std::span(header)));
+// Takes it off the front of `contents`.
+std::string_view take_header(std::string_view& contents) {
+  const Fields file(contents, damaged);
+  const uint8_t major = file.u8(magic.size());
+  if (!contents.starts_with(magic) || major < 1 || major > 3) throw damaged();
+  const size_t length_at = magic.size() + 2, length_bytes = major == 1 ? 2 : 4;
+  const std::string_view header =
+      file.text(length_at + length_bytes, file.number(length_at, length_bytes));
+  contents.remove_prefix(length_at + length_bytes + header.size());
   return header;
 }
 
@@ -108,18 +107,19 @@ Tensor from_column_major(const Tensor& stored) {
 
 }  // namespace
 
-Tensor read_npy(const ByteSource& read, int64_t size_bytes) {
-  const std::string header = read_header(read);
+Tensor read_npy(std::string_view contents) {
+  const std::string_view header = take_header(contents);
   const std::string_view value = value_of(header, "descr");
   if (value.starts_with('['))
     throw UserError({.cause = "its elements are records", .cure = "save each field as an array"});
   const std::string_view description = enclosed(value, value[0], value[0]);
   const DType type = parse_type(description);
-  const int width = burnish::size_bytes(type);
+  const int width = size_bytes(type);
 
-  Tensor tensor(type,
-                parse_shape(enclosed(value_of(header, "shape"), '(', ')'), size_bytes / width));
-  read(tensor.bytes());
+  Tensor tensor(type, parse_shape(enclosed(value_of(header, "shape"), '(', ')'),
+                                  std::ssize(contents) / width));
+  if (tensor.bytes().size() != contents.size()) throw damaged();
+  std::memcpy(tensor.bytes().data(), contents.data(), contents.size());
   if (description.starts_with('>'))
     for (int64_t i = 0; i < tensor.size(); ++i)
       std::ranges::reverse(tensor.bytes().subspan(i * width, width));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 namespace burnish {
@@ -10,10 +11,12 @@ namespace burnish {
 class Pages {
  public:
   Pages() = default;
-  explicit Pages(size_t size_bytes);  // Running out of memory is a UserError.
+  explicit Pages(uint64_t size_bytes);  // Running out of memory is a UserError.
   Pages(Pages&& other) noexcept;
   Pages& operator=(Pages&& other) noexcept;
   ~Pages();
+
+  static Pages copied_from(std::span<const std::byte> bytes);
 
   // A copy of read-only bytes that are mapped from a file. The originals stay valid, but leave
   // memory as they are copied, so the two are never resident at once.
@@ -26,6 +29,9 @@ class Pages {
   std::byte* data_ = nullptr;
   size_t size_ = 0;
 };
+
+// Whether Pages of this size would lie on huge ones.
+bool gets_huge_pages(size_t size_bytes);
 
 // Takes the code and constants of shared libraries out of this process's resident memory. Whatever
 // is used again comes back by itself.

@@ -10,7 +10,7 @@ namespace burnish {
 namespace {
 
 constexpr std::align_val_t cache_line{64};
-constexpr int64_t most_elements = int64_t{1} << 40;
+constexpr int64_t most_elements = std::min<int64_t>(int64_t{1} << 40, PTRDIFF_MAX);
 
 int64_t count_elements(const std::vector<int64_t>& shape) {
   int64_t count = 1;
@@ -28,7 +28,8 @@ int64_t count_elements(const std::vector<int64_t>& shape) {
 
 Tensor::Tensor(DType dtype, std::vector<int64_t> shape)
     : dtype_(dtype), shape_(std::move(shape)), size_(count_elements(shape_)) {
-  const size_t count = size_ * size_bytes(dtype_);
+  const int64_t count = size_ * size_bytes(dtype_);
+  if (count > PTRDIFF_MAX) throw std::bad_alloc();
   data_ = {static_cast<std::byte*>(::operator new(count, cache_line)),
            [](std::byte* data) { ::operator delete(data, cache_line); }};
   std::memset(data_.get(), 0, count);
@@ -39,6 +40,19 @@ Tensor::Tensor(DType dtype, std::vector<int64_t> shape, std::shared_ptr<std::byt
       shape_(std::move(shape)),
       size_(count_elements(shape_)),
       data_(std::move(data)) {}
+
+bool Tensor::overlaps(const Tensor& other) const {
+  const auto ends_after_start_of = [](const Tensor& a, const Tensor& b) {
+    return a.size() > 0 && std::less()(b.bytes().data(), a.bytes().data() + a.bytes().size());
+  };
+  return ends_after_start_of(*this, other) && ends_after_start_of(other, *this);
+}
+
+Tensor Tensor::clone() const {
+  Tensor copy(dtype_, shape_);
+  std::ranges::copy(bytes(), copy.bytes().begin());
+  return copy;
+}
 
 Tensor Tensor::reshaped(std::vector<int64_t> shape) const {
   ensure(count_elements(shape) == size_, "reshaping keeps the number of elements");

@@ -41,9 +41,14 @@ class Tensor {
 
   template <class T>
   std::span<T> elements() const {
-    ensure(sizeof(T) == size_bytes(dtype_), "elements are read at their own width");
+    ensure(int{sizeof(T)} == size_bytes(dtype_), "elements are read at their own width");
     return {reinterpret_cast<T*>(data_.get()), static_cast<size_t>(size_)};
   }
+
+  bool overlaps(const Tensor& other) const;
+
+  // With elements of its own.
+  Tensor clone() const;
 
   // The same elements under another shape.
   Tensor reshaped(std::vector<int64_t> shape) const;

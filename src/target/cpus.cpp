@@ -7,6 +7,7 @@
 
 #include "support/error.h"
 #include "support/text.h"
+#include "target/triple.h"
 
 namespace burnish {
 namespace {
@@ -90,6 +91,30 @@ constexpr auto arm_cpus = std::to_array<NamedCpu>({
     {"apple-m3",       armv8_6,        {4, 512},     {3, 384},  kib(128, 4096, 0)},
     {"apple-m4",       armv8_6,        {4, 512},     {3, 384},  kib(128, 4096, 0)},
 });
+
+constexpr std::string_view armv7ve = "vfp4,hwdiv-arm";
+
+// With the 64-bit cores that 32-bit systems often run on.
+constexpr auto armv7_cpus = std::to_array<NamedCpu>({
+    {"generic",        "neon",         {1, 64},      {1, 64},   kib(32, 256, 0)},
+    {"cortex-a5",      "vfp4",         {1, 32},      {1, 64},   kib(32, 128, 0)},
+    {"cortex-a7",      armv7ve,        {1, 32},      {1, 64},   kib(32, 128, 0)},
+    {"cortex-a8",      "neon",         {1, 64},      {1, 128},  kib(32, 256, 0)},
+    {"cortex-a9",      "neon",         {1, 64},      {1, 64},   kib(32, 256, 0)},
+    {"cortex-a15",     armv7ve,        {1, 128},     {1, 128},  kib(32, 512, 0)},
+    {"cortex-a17",     armv7ve,        {1, 128},     {1, 128},  kib(32, 256, 0)},
+    {"cortex-a53",     armv7ve,        {1, 128},     {1, 64},   kib(32, 128, 0)},
+    {"cortex-a72",     armv7ve,        {1, 128},     {1, 128},  kib(32, 256, 0)},
+});
+
+// Their memory stands in for the second cache.
+constexpr auto cortex_m_cpus = std::to_array<NamedCpu>({
+    {"cortex-m4",      "vfp4d16sp",    {1, 16},      {1, 16},   kib(4, 128, 0)},
+    {"cortex-m33",     "vfp4d16sp",    {1, 16},      {1, 16},   kib(4, 128, 0)},
+    {"cortex-m7",      "vfp4d16sp",    {1, 32},      {1, 64},   kib(16, 256, 0)},
+    {"cortex-m55",     "vfp4d16sp",    {1, 32},      {1, 64},   kib(16, 256, 0)},
+    {"cortex-m85",     "vfp4d16sp",    {1, 32},      {1, 64},   kib(16, 256, 0)},
+});
 // clang-format on
 
 struct Alias {
@@ -136,21 +161,13 @@ constexpr auto intel_parts = std::to_array<Part>({
 });
 
 constexpr auto arm_parts = std::to_array<Part>({
-    {"cortex-a53", {0xd03}},
-    {"cortex-a55", {0xd05}},
-    {"cortex-a57", {0xd07}},
-    {"cortex-a72", {0xd08}},
-    {"cortex-a73", {0xd09}},
-    {"cortex-a75", {0xd0a}},
-    {"cortex-a76", {0xd0b}},
-    {"cortex-a77", {0xd0d}},
-    {"cortex-a78", {0xd41, 0xd42, 0xd4b}},
-    {"cortex-a710", {0xd47}},
-    {"cortex-x1", {0xd44, 0xd4c}},
-    {"neoverse-n1", {0xd0c}},
-    {"neoverse-n2", {0xd49}},
-    {"neoverse-v1", {0xd40}},
-    {"neoverse-v2", {0xd4f}},
+    {"cortex-a5", {0xc05}},   {"cortex-a7", {0xc07}},        {"cortex-a8", {0xc08}},
+    {"cortex-a9", {0xc09}},   {"cortex-a15", {0xc0f}},       {"cortex-a17", {0xc0d, 0xc0e}},
+    {"cortex-a53", {0xd03}},  {"cortex-a55", {0xd05}},       {"cortex-a57", {0xd07}},
+    {"cortex-a72", {0xd08}},  {"cortex-a73", {0xd09}},       {"cortex-a75", {0xd0a}},
+    {"cortex-a76", {0xd0b}},  {"cortex-a77", {0xd0d}},       {"cortex-a78", {0xd41, 0xd42, 0xd4b}},
+    {"cortex-a710", {0xd47}}, {"cortex-x1", {0xd44, 0xd4c}}, {"neoverse-n1", {0xd0c}},
+    {"neoverse-n2", {0xd49}}, {"neoverse-v1", {0xd40}},      {"neoverse-v2", {0xd4f}},
 });
 
 const NamedCpu* look_up(Arch arch, std::string_view name) {
@@ -189,17 +206,19 @@ std::string_view x86_name(const HostCpu& host) {
 
 std::span<const NamedCpu> named_cpus(Arch arch) {
   if (arch == Arch::x86_64) return x86_cpus;
+  if (arch == Arch::armv7) return armv7_cpus;
+  if (arch == Arch::thumbv7em) return cortex_m_cpus;
   return arm_cpus;
 }
 
 const NamedCpu& find_cpu(Arch arch, std::string_view name) {
   if (const NamedCpu* cpu = look_up(arch, name)) return *cpu;
 
-  const Arch other = arch == Arch::x86_64 ? Arch::aarch64 : Arch::x86_64;
-  if (look_up(other, name) != nullptr)
-    throw UserError({.cause = fmt::format("{} is an {} CPU, not an {} one", quote(name),
-                                          to_string(other), to_string(arch)),
-                     .cure = fmt::format("give -mtriple={}-linux-gnu with it", to_string(other))});
+  for (const Arch other : all_archs)
+    if (look_up(other, name) != nullptr)
+      throw UserError({.cause = fmt::format("{} is a CPU for {}, not for {}", quote(name),
+                                            to_string(other), to_string(arch)),
+                       .cure = fmt::format("give -mtriple={} with it", usual_triple(other))});
 
   std::vector<std::string> names;
   for (const NamedCpu& cpu : named_cpus(arch)) names.emplace_back(cpu.name);
@@ -211,10 +230,12 @@ const NamedCpu& find_cpu(Arch arch, std::string_view name) {
 }
 
 const NamedCpu& nearest_cpu(const HostCpu& host) {
-  if (host.arch == to_string(Arch::x86_64)) return find_cpu(Arch::x86_64, x86_name(host));
-  if (host.vendor == "ARM")
-    return find_cpu(Arch::aarch64, part_name(arm_parts, host.model, "generic"));
-  return find_cpu(Arch::aarch64, host.vendor == "Apple" ? "apple-m1" : "generic");
+  const Arch arch = host.platform.arch;
+  if (arch == Arch::x86_64) return find_cpu(arch, x86_name(host));
+  const NamedCpu* cpu = look_up(arch, host.vendor == "ARM" ? part_name(arm_parts, host.model, "")
+                                      : host.vendor == "Apple" ? "apple-m1"
+                                                               : "");
+  return cpu != nullptr ? *cpu : named_cpus(arch).front();
 }
 
 }  // namespace burnish

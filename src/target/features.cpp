@@ -50,6 +50,11 @@ constexpr auto arm_features = std::to_array<Feature>({
     {"bf16", "neon"},
 });
 
+constexpr auto armv7_features = std::to_array<Feature>({{"neon"}, {"vfp4", "neon"}, {"hwdiv-arm"}});
+
+// Floats, and then doubles. No runtime tests for these.
+constexpr auto cortex_m_features = std::to_array<Feature>({{"vfp4d16sp"}, {"fp64", "vfp4d16sp"}});
+
 // Features that users' target strings name, and that change nothing in the code we generate.
 constexpr std::string_view x86_unused =
     "64bit adx aes amx-bf16 amx-fp16 amx-int8 amx-tile avx512bitalg avx512fp16 avx512ifma "
@@ -57,11 +62,12 @@ constexpr std::string_view x86_unused =
     "prfchw sha sse sse2 sse4a vaes vpclmulqdq xsave";
 constexpr std::string_view arm_unused =
     "aes crc crypto fp-armv8 fp16fml lse rcpc rdm sha2 sha3 sme sme2 sve sve2 v8a v8.1a v8.2a "
-    "v8.3a "
-    "v8.4a v8.5a v8.6a v8.7a v9a v9.1a v9.2a";
+    "d32 dsp hwdiv mve mve.fp thumb2 v7 vfp3 v8.3a v8.4a v8.5a v8.6a v8.7a v9a v9.1a v9.2a";
 
 std::span<const Feature> features_of(Arch arch) {
   if (arch == Arch::x86_64) return x86_features;
+  if (arch == Arch::armv7) return armv7_features;
+  if (arch == Arch::thumbv7em) return cortex_m_features;
   return arm_features;
 }
 

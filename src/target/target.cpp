@@ -12,6 +12,7 @@
 #include "support/text.h"
 #include "target/cpus.h"
 #include "target/features.h"
+#include "target/triple.h"
 
 namespace burnish {
 namespace {
@@ -99,24 +100,6 @@ int64_t parse_within(std::string_view name, const std::string& text, int64_t lea
   return *value;
 }
 
-Arch parse_triple(const std::string& triple) {
-  const std::vector<std::string> parts = split(triple, "-");
-  const bool is_linux =
-      std::ranges::count(parts, "linux") > 0 && lists("linux gnu musl", parts.back());
-  const bool is_x86 = !parts.empty() && lists("x86_64 amd64", parts[0]);
-  if (is_linux && is_x86) return Arch::x86_64;
-  if (is_linux && lists("aarch64 arm64", parts[0])) return Arch::aarch64;
-  const bool is_arm = triple.starts_with("arm") || triple.starts_with("aarch");
-  throw UserError(
-      {.cause = fmt::format("this version of Burnish cannot compile for {}", quote(triple)),
-       .cure = fmt::format("the nearest is -mtriple={}-linux-gnu",
-                           to_string(is_arm ? Arch::aarch64 : Arch::x86_64))});
-}
-
-Arch host_arch() {
-  return host_cpu().arch == to_string(Arch::x86_64) ? Arch::x86_64 : Arch::aarch64;
-}
-
 FeatureSet features_of(Arch arch, const NamedCpu& cpu) {
   FeatureSet features(arch);
   features.apply(cpu.features);
@@ -127,75 +110,97 @@ double rate(const Ports& ports, int vector_bits) {
   return std::min<double>(ports.count, static_cast<double>(ports.bits_per_cycle) / vector_bits);
 }
 
-Target assemble(Arch arch, const NamedCpu& cpu, const FeatureSet& features, const Caches& caches,
-                int threads) {
-  Target target{.arch = arch,
-                .triple = fmt::format("{}-unknown-linux-gnu", to_string(arch)),
+// What an architecture must have, and what nearly all of its machines do.
+struct Baseline {
+  std::string_view feature;
+  std::string_view plainest_cpu;
+  std::string_view usual_cpu;
+  int vector_registers;
+};
+
+// A Cortex-M has no vectors. LLVM spells each as four floats, and there are registers for eight.
+constexpr std::array<Baseline, 4> baselines{{{"sse4.2", "x86-64-v2", "x86-64-v3", 16},
+                                             {"neon", "generic", "generic", 32},
+                                             {"neon", "generic", "generic", 16},
+                                             {"vfp4d16sp", "cortex-m4", "cortex-m4", 8}}};
+
+const Baseline& baseline_of(Arch arch) { return baselines.at(static_cast<size_t>(arch)); }
+
+Target assemble(Platform platform, const NamedCpu& cpu, const FeatureSet& features,
+                const Caches& caches, int threads) {
+  Target target{.arch = platform.arch,
+                .system = platform.system,
                 .cpu = std::string(cpu.name),
                 .features = {features.names().begin(), features.names().end()},
                 .caches = caches,
                 .threads = threads};
-  const bool is_x86 = arch == Arch::x86_64;
-  if (!target.has(is_x86 ? "sse4.2" : "neon"))
-    throw UserError({.cause = fmt::format("Burnish needs at least {}", is_x86 ? "SSE4.2" : "NEON"),
+  const Baseline& baseline = baseline_of(target.arch);
+  if (!target.has(baseline.feature))
+    throw UserError({.cause = fmt::format("Burnish needs at least {}", quote(baseline.feature)),
                      .cure = fmt::format("the plainest CPU that it compiles for is -mcpu={}",
-                                         is_x86 ? "x86-64-v2" : "generic")});
+                                         baseline.plainest_cpu)});
   target.vector_bits = target.has("avx512f") ? 512 : target.has("avx") ? 256 : 128;
-  target.vector_registers = is_x86 && !target.has("avx512f") ? 16 : 32;
-  const int instructions_per_fma = is_x86 && !target.has("fma") ? 2 : 1;
+  target.vector_registers = target.has("avx512f") ? 32 : baseline.vector_registers;
+  const int instructions_per_fma = target.arch == Arch::x86_64 && !target.has("fma") ? 2 : 1;
   target.fmas_per_cycle = rate(cpu.multiply_add, target.vector_bits) / instructions_per_fma;
   target.loads_per_cycle = rate(cpu.load, target.vector_bits);
   return target;
 }
 
-Caches host_caches() {
-  const HostCpu& host = host_cpu();
-  const Caches measured{host.l1_bytes, host.l2_bytes, host.l3_bytes};
+Caches caches_of(const HostCpu& machine) {
+  const Caches measured{machine.l1_bytes, machine.l2_bytes, machine.l3_bytes};
   const bool plausible = std::ranges::all_of(cache_options, [&](const CacheOption& cache) {
-    return measured.*cache.bytes >= cache.least;
+    return measured.*cache.bytes >= cache.least && measured.*cache.bytes <= largest_cache_bytes;
   });
-  return plausible ? measured : nearest_cpu(host).caches;
+  return plausible ? measured : nearest_cpu(machine).caches;
 }
 
-Target from_options(Options options, std::optional<int> threads) {
+Target from_options(Options options, std::optional<int> threads, const HostCpu& machine,
+                    int cores) {
   const bool has_triple = options.contains("mtriple");
-  const Arch arch = has_triple ? parse_triple(options["mtriple"]) : host_arch();
+  const Platform platform =
+      has_triple ? parse_triple(options["mtriple"], options["mcpu"]) : machine.platform;
+  const Arch arch = platform.arch;
+  std::string name = options["mcpu"];
   // A triple says that the code is for some other machine, so it gets what nearly all of them have.
-  const char* usual = arch == Arch::x86_64 ? "x86-64-v3" : "generic";
-  const std::string name = options.try_emplace("mcpu", has_triple ? usual : "native").first->second;
+  if (name.empty()) name = has_triple ? baseline_of(arch).usual_cpu : "native";
   const bool native = name == "native";
-  if (native && arch != host_arch())
-    throw UserError({.cause = fmt::format("-mcpu=native is this machine's {} CPU", host_cpu().arch),
+  if (native && arch != machine.platform.arch)
+    throw UserError({.cause = fmt::format("-mcpu=native is this machine's {} CPU",
+                                          to_string(machine.platform.arch)),
                      .cure = "name the other machine's CPU, or leave -mcpu out"});
 
-  const NamedCpu& cpu = native ? nearest_cpu(host_cpu()) : find_cpu(arch, name);
+  const NamedCpu& cpu = native ? nearest_cpu(machine) : find_cpu(arch, name);
   FeatureSet features =
-      native ? FeatureSet::within(arch, host_cpu().features) : features_of(arch, cpu);
+      native ? FeatureSet::within(arch, machine.features) : features_of(arch, cpu);
   features.apply(options["mattr"]);
 
-  Caches caches = native ? host_caches() : cpu.caches;
+  Caches caches = native ? caches_of(machine) : cpu.caches;
   for (const CacheOption& cache : cache_options)
     if (options.contains(cache.name))
       caches.*cache.bytes = parse_within(fmt::format("-{}", cache.name), options[cache.name],
                                          cache.least, largest_cache_bytes);
 
-  int64_t count = options.contains("num-cores")
-                      ? parse_within("-num-cores", options["num-cores"], 1, most_threads)
-                      : std::min(usable_cores(), most_threads);
+  int64_t count = platform.system == System::bare_metal ? 1 : std::clamp(cores, 1, most_threads);
+  if (options.contains("num-cores"))
+    count = parse_within("-num-cores", options["num-cores"], 1, most_threads);
   if (threads)
     count = parse_within("the number of threads", std::to_string(*threads), 1, most_threads);
-  return assemble(arch, cpu, features, caches, static_cast<int>(count));
+  return assemble(platform, cpu, features, caches, static_cast<int>(count));
 }
 
 }  // namespace
 
-std::string_view to_string(Arch arch) { return arch == Arch::x86_64 ? "x86_64" : "aarch64"; }
-
 Target Target::host() { return parse("llvm"); }
 
 Target Target::parse(std::string_view text, std::optional<int> threads) {
+  return parse(text, threads, host_cpu(), usable_cores());
+}
+
+Target Target::parse(std::string_view text, std::optional<int> threads, const HostCpu& machine,
+                     int cores) {
   try {
-    return from_options(read_options(text), threads);
+    return from_options(read_options(text), threads, machine, cores);
   } catch (const UserError& error) {
     throw error.within("target " + quote(text));
   }
@@ -209,7 +214,8 @@ bool Target::operator==(const Target& other) const = default;
 
 std::string to_string(const Target& target) {
   const NamedCpu& cpu = find_cpu(target.arch, target.cpu);
-  std::string text = fmt::format("llvm -mtriple={} -mcpu={}", target.triple, target.cpu);
+  std::string text =
+      fmt::format("llvm -mtriple={} -mcpu={}", triple_of(target.platform()).value(), target.cpu);
   const std::string changes =
       features_of(target.arch, cpu).changes_to(FeatureSet::within(target.arch, target.features));
   if (!changes.empty()) text += " -mattr=" + changes;

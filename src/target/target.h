@@ -7,16 +7,10 @@
 #include <string_view>
 #include <vector>
 
+#include "support/cpu.h"
 #include "support/dtype.h"
 
 namespace burnish {
-
-enum class Arch : uint8_t { x86_64, aarch64 };
-
-// As a triple spells it.
-std::string_view to_string(Arch arch);
-
-inline constexpr int most_threads = 1024;
 
 struct Caches {
   int64_t l1_bytes;  // Data, for one core.
@@ -28,8 +22,8 @@ struct Caches {
 
 struct Target {
   Arch arch;
-  std::string triple;  // As LLVM spells it: "x86_64-unknown-linux-gnu".
-  std::string cpu;     // A name that LLVM knows. It orders instructions and enables none.
+  System system;
+  std::string cpu;  // A name that LLVM knows. It orders instructions and enables none.
   // All that generated code may use beyond the architecture's baseline: LLVM's names, sorted. The
   // runtime can test for each of them.
   std::vector<std::string> features;
@@ -47,6 +41,11 @@ struct Target {
   // -num-cores.
   static Target parse(std::string_view text, std::optional<int> threads = std::nullopt);
 
+  // The same, where "llvm" alone means this other machine.
+  static Target parse(std::string_view text, std::optional<int> threads, const HostCpu& machine,
+                      int cores);
+
+  Platform platform() const { return {arch, system}; }
   int lanes(DType type) const { return vector_bits / 8 / size_bytes(type); }
   bool has(std::string_view feature) const;
 

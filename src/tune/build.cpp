@@ -133,7 +133,7 @@ class Workshop {
       modules.push_back(
           assemble(fmt::format("trial_{}", modules.size()), plan, schedules, options_.target));
     const TempDir folder;
-    const Path file = folder.path() / "trials.so";
+    const Path file = folder.path() / "trials";
     size_t kernels = 0;
     for (const Assembly& module : modules) kernels += module.program.functions.size();
     const auto emit = [&](std::string_view bitcode) {

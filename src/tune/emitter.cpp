@@ -47,8 +47,8 @@ std::string emit_apart(const std::vector<std::string>& command, const Target& ta
 }
 
 int run_emitter() {
-  become_expendable();
-  Channel channel = Channel::to_parent();
+  const std::unique_ptr<Channel> parent = become_child();
+  Channel& channel = *parent;
   try {
     const std::string target = receive(channel), bitcode = receive(channel);
     std::string object, problem;

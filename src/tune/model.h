@@ -17,6 +17,7 @@ class Model {
   Model(Graph graph, const Target& target, PassObserver observer = nullptr);
 
   const Target& target() const { return target_; }
+  const Graph& graph() const { return placed_.graph; }
 
   // In the default layouts, and in others.
   const Plan& plan() const { return plan_; }

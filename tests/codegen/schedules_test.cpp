@@ -331,7 +331,7 @@ TEST_P(Schedules, MatchTheReference) {
   // LLVM cuts vectors that are too wide into pieces, so all above it is tested on any CPU.
   if (!std::ranges::includes(host.features, target.features)) {
     target.arch = host.arch;
-    target.triple = host.triple;
+    target.system = host.system;
     target.cpu = host.cpu;
     target.features = host.features;
   }

@@ -34,8 +34,8 @@ Blob counted(Blob blob, int& count) {
 
 TEST(Device, DescribesItsMachine) {
   const Device device(real_worker());
-  EXPECT_EQ(device.machine().arch, host_cpu().arch);
-  EXPECT_EQ(device.machine().features, host_cpu().features);
+  EXPECT_EQ(device.machine().cpu.platform, this_platform);
+  EXPECT_EQ(device.machine().cpu.features, host_cpu().features);
 }
 
 TEST(Device, RunReturnsWhatWasWrittenAndMarksTheRest) {
@@ -178,7 +178,8 @@ TEST(Worker, EndsOnAMessageThatIsTooLongOrMakesNoSense) {
   for (const std::string_view message :
        {"\xff\xff\xff\x7f"sv, "\2\0\0\0\0\0\0\0{}"sv, "\x0b\0\0\0\0\0\0\0{\"run\":[1]}"sv}) {
     Child worker(real_worker().command);
-    ASSERT_EQ(worker.channel().write(std::as_bytes(std::span(message))), Channel::Result::done);
+    ASSERT_EQ(worker.channel().write(std::as_bytes(std::span(message)), no_deadline),
+              Channel::Result::done);
     std::byte answer{};
     EXPECT_EQ(worker.channel().read({&answer, 1}, deadline_after(ample_seconds)),
               Channel::Result::closed);

@@ -17,8 +17,12 @@ class ParamsFile : public testing::Test {
     return written;
   }
 
-  Params open() const { return {library, {.weights_bytes = 4, .params_hash = hash.c_str()}}; }
+  std::span<const std::byte> open() {
+    file = open_params(library);
+    return weights_in(file->text(), {.weights_bytes = 4, .params_hash = hash.c_str()});
+  }
 
+  std::optional<MappedFile> file;
   TempDir folder;
   Path library = folder.path() / "model.so";
   Path path = folder.path() / "model.so.params";
@@ -26,9 +30,9 @@ class ParamsFile : public testing::Test {
 };
 
 TEST_F(ParamsFile, HoldsTheWeightsAligned) {
-  const Params params = open();
-  EXPECT_EQ(std::string_view(static_cast<const char*>(params.weights()), 4), "abcd");
-  EXPECT_EQ(reinterpret_cast<uintptr_t>(params.weights()) % abi::alignment_bytes, 0);
+  const void* weights = open().data();
+  EXPECT_EQ(std::string_view(static_cast<const char*>(weights), 4), "abcd");
+  EXPECT_EQ(reinterpret_cast<uintptr_t>(weights) % abi::alignment_bytes, 0);
 }
 
 TEST_F(ParamsFile, OutlivesAWriteThatIsAbandoned) {
@@ -47,7 +51,7 @@ TEST_F(ParamsFile, IsRefusedUnlessItIsTheLibrarysOwn) {
   const auto opening = [&] { open(); };
   std::string whole = read_file(path);
   write("abce");
-  EXPECT_THAT(opening, Refuses("model.so.params", "another library"));
+  EXPECT_THAT(opening, Refuses("another library"));
   for (const size_t size : {size_t{0}, size_t{10}, whole.size() - 1}) {
     write_file(path, whole.substr(0, size));
     EXPECT_THAT(opening, Refuses("truncated"));

@@ -7,8 +7,9 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "support/cleanup.h"
 #include "support/errors.h"
-#include "support/interrupt.h"
+#include "support/program.h"
 
 namespace burnish {
 namespace {

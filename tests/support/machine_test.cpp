@@ -3,10 +3,10 @@
 #include <fstream>
 #include <map>
 
-#include "support/cgroup.h"
 #include "support/cpu.h"
 #include "support/errors.h"
 #include "support/file.h"
+#include "support/linux/cgroup.h"
 #include "support/pages.h"
 #include "support/text.h"
 

@@ -17,11 +17,7 @@ using namespace std::string_literals;
 Tensor parse(const std::string& header, const std::string& elements) {
   const std::string file =
       "\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header + elements;
-  size_t at = 0;
-  const auto read = [&](std::span<std::byte> bytes) {
-    at += file.copy(reinterpret_cast<char*>(bytes.data()), bytes.size(), at);
-  };
-  return read_npy(read, std::ssize(file));
+  return read_npy(file);
 }
 
 TEST(Npy, ReadsFortranOrderAndBigEndian) {

@@ -35,8 +35,9 @@ TEST(Child, TalksOverItsPipes) {
   Child child({"cat"});
   const std::string sent = "hello";
   std::string received(sent.size(), ' ');
-  EXPECT_EQ(child.channel().write(std::as_bytes(std::span(sent))), Result::done);
-  EXPECT_EQ(child.channel().read(std::as_writable_bytes(std::span(received))), Result::done);
+  EXPECT_EQ(child.channel().write(std::as_bytes(std::span(sent)), no_deadline), Result::done);
+  EXPECT_EQ(child.channel().read(std::as_writable_bytes(std::span(received)), no_deadline),
+            Result::done);
   EXPECT_EQ(received, sent);
 }
 
@@ -51,17 +52,18 @@ TEST(Child, ThatHangsCostsOnlyTheDeadline) {
 TEST(Child, ThatEndsClosesTheChannelAndKeepsItsStatus) {
   Child child({"sh", "-c", "exit 7"});
   std::vector<std::byte> byte(1);
-  EXPECT_EQ(child.channel().read(byte), Result::closed);
+  EXPECT_EQ(child.channel().read(byte, no_deadline), Result::closed);
   EXPECT_EQ(child.stop().code, 7);
-  EXPECT_EQ(child.channel().write(byte), Result::closed);
+  EXPECT_EQ(child.channel().write(byte, no_deadline), Result::closed);
 }
 
 TEST(Child, TakesItsOwnChildrenWithIt) {
   Child child({"sh", "-c", "sleep 1000 & echo; wait"});
   std::vector<std::byte> byte(1);
-  ASSERT_EQ(child.channel().read(byte), Result::done);
+  ASSERT_EQ(child.channel().read(byte, no_deadline), Result::done);
   child.stop();
-  EXPECT_EQ(child.channel().read(byte), Result::closed);  // The sleeper held the pipe open too.
+  EXPECT_EQ(child.channel().read(byte, no_deadline),
+            Result::closed);  // The sleeper held the pipe open too.
 }
 
 }  // namespace

@@ -4,10 +4,12 @@
 
 #include "support/cpu.h"
 #include "support/errors.h"
+#include "support/file.h"
 #include "support/process.h"
 #include "support/random.h"
 #include "support/text.h"
 #include "target/cpus.h"
+#include "target/triple.h"
 
 namespace burnish {
 namespace {
@@ -19,8 +21,8 @@ Target x86(const std::string& options) {
 }
 
 Target named(Arch arch, std::string_view cpu) {
-  return Target::parse("llvm -mtriple=" + std::string(to_string(arch)) +
-                       "-linux-gnu -mcpu=" + std::string(cpu));
+  return Target::parse("llvm -mtriple=" + std::string(usual_triple(arch)) +
+                       " -mcpu=" + std::string(cpu));
 }
 
 TEST(Target, TheHostHasThisMachinesFeaturesAndCores) {
@@ -99,10 +101,10 @@ TEST(Target, RefusesTheRestByNameWithTheNearest) {
   EXPECT_THAT(parsing("llvm -mcpu haswell"), Refuses("-mcpu has no value"));
   EXPECT_THAT(parsing("llvm -num-cores=0"), Refuses("-num-cores is '0'"));
   EXPECT_THAT(parsing("llvm -mtriple=-"), Refuses("cannot compile for '-'"));
-  EXPECT_THAT(parsing("llvm -mtriple=x86_64-pc-windows-msvc"), Refuses("windows", "x86_64-linux"));
+  EXPECT_THAT(parsing("llvm -mtriple=armv7-pc-windows-msvc"), Refuses("windows", "armv7-"));
   EXPECT_THAT(parsing("llvm -mtriple=aarch64-linux-android"),
-              Refuses("android", "aarch64-linux-gnu"));
-  EXPECT_THAT(parsing("llvm -mtriple=aarch64-linux-gnu -mattr=-neon"), Refuses("NEON"));
+              Refuses("android", "aarch64-unknown-linux-gnu"));
+  EXPECT_THAT(parsing("llvm -mtriple=aarch64-linux-gnu -mattr=-neon"), Refuses("'neon'"));
   EXPECT_THAT(on_x86("-mcpu=skylake-avx51"), Refuses("'skylake-avx51'", "'skylake-avx512'"));
   EXPECT_THAT(on_x86("-mcpu=cortex-a72"), Refuses("-mtriple=aarch64-linux-gnu"));
   EXPECT_THAT(on_x86("-mcpu=skx -mcpu=skx"), Refuses("twice"));
@@ -112,7 +114,7 @@ TEST(Target, RefusesTheRestByNameWithTheNearest) {
 
 TEST(NamedCpus, AHostNewerThanTheTableGetsOneThatFits) {
   const auto name = [](const char* vendor, int family, int model, const char* feature) {
-    return nearest_cpu({.arch = "x86_64",
+    return nearest_cpu({.platform = {Arch::x86_64, System::gnu_linux},
                         .vendor = vendor,
                         .family = family,
                         .model = model,
@@ -126,7 +128,10 @@ TEST(NamedCpus, AHostNewerThanTheTableGetsOneThatFits) {
   EXPECT_EQ(name("AuthenticAMD", 0x19, 0x11, "avx512f"), "znver4");
   EXPECT_EQ(name("AuthenticAMD", 0x1c, 0, "avx512f"), "znver5");
   EXPECT_EQ(name("SomebodyElse", 7, 0, "avx2"), "x86-64-v3");
-  EXPECT_EQ(nearest_cpu({.arch = "aarch64", .vendor = "ARM", .model = 0xfff}).name, "generic");
+  EXPECT_EQ(
+      nearest_cpu({.platform = {Arch::aarch64, System::gnu_linux}, .vendor = "ARM", .model = 0xfff})
+          .name,
+      "generic");
 }
 
 // LLVM ends the process on a name that it does not know, and a feature too many would be an illegal
@@ -134,14 +139,14 @@ TEST(NamedCpus, AHostNewerThanTheTableGetsOneThatFits) {
 TEST(NamedCpus, AgreeWithClang) {
   const std::optional<Path> clang = find_program("clang-22");
   if (!clang) GTEST_SKIP() << "clang-22 is not installed; `make lint` installs it";
-  for (const Arch arch : {Arch::x86_64, Arch::aarch64}) {
+  for (const Arch arch : all_archs) {
     for (const NamedCpu& cpu : named_cpus(arch)) {
       if (cpu.features.empty()) continue;
       const Target target = named(arch, cpu.name);
       const TempDir folder;
       write_file(folder.path() / "f.c", "void f(void) {}");
       const ProgramResult ir =
-          run_program({*clang, "--target=" + target.triple,
+          run_program({*clang, "--target=" + std::string(triple_of(target.platform()).value()),
                        (arch == Arch::x86_64 ? "-march=" : "-mcpu=") + target.cpu, "-S",
                        "-emit-llvm", "-o", "-", folder.path() / "f.c"});
       ASSERT_TRUE(ir.status.ok()) << ir.output;

@@ -6,9 +6,18 @@
 
 namespace burnish::llvm {
 
-Builder::Builder(const Module& module, Value function)
-    : module_(module), function_(function), builder_(LLVMCreateBuilderInContext(module.context())) {
+Builder::Builder(const Module& module)
+    : module_(module), builder_(LLVMCreateBuilderInContext(module.context())) {}
+
+Builder::Builder(const Module& module, Value function) : Builder(module) {
+  function_ = function;
   LLVMPositionBuilderAtEnd(*this, add_block("entry"));
+}
+
+Builder Builder::before(const Module& module, Value instruction) {
+  Builder builder(module);
+  LLVMPositionBuilderBefore(builder, instruction);
+  return builder;
 }
 
 LLVMBasicBlockRef Builder::add_block(const char* name) const {
@@ -65,12 +74,12 @@ void Builder::run_if(Value condition, const std::function<void()>& then,
   branch(condition, without_value(then), without_value(otherwise));
 }
 
-void Builder::call(Value callee, Values arguments) const {
+Value Builder::call(Value callee, Values arguments, Type result) const {
   std::vector<Type> types;
   for (Value argument : arguments) types.push_back(LLVMTypeOf(argument));
-  Type type =
-      LLVMFunctionType(LLVMVoidTypeInContext(module_.context()), types.data(), types.size(), 0);
-  LLVMBuildCall2(*this, type, callee, arguments.data(), arguments.size(), "");
+  Type type = LLVMFunctionType(result ? result : LLVMVoidTypeInContext(module_.context()),
+                               types.data(), types.size(), 0);
+  return LLVMBuildCall2(*this, type, callee, arguments.data(), arguments.size(), "");
 }
 
 Value Builder::intrinsic(std::string_view name, std::vector<Type> overloads,

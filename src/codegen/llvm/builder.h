@@ -12,6 +12,9 @@ class Builder {
  public:
   Builder(const Module& module, Value function);
 
+  // Inserts in front of an instruction, and so cannot branch.
+  static Builder before(const Module& module, Value instruction);
+
   const Module& module() const { return module_; }
   operator LLVMBuilderRef() const { return builder_.get(); }  // NOLINT(google-explicit-constructor)
 
@@ -29,8 +32,7 @@ class Builder {
   void run_if(Value condition, const std::function<void()>& then,
               const std::function<void()>& otherwise = nullptr) const;
 
-  // Of a function that returns nothing.
-  void call(Value callee, Values arguments) const;
+  Value call(Value callee, Values arguments, Type result = nullptr) const;
   Value intrinsic(std::string_view name, std::vector<Type> overloads, Values arguments) const;
 
   // A scalar in every lane. A vector stays as it is, and so does anything if `lanes` is 0.
@@ -38,8 +40,10 @@ class Builder {
   Value shuffle(Value a, Value b, const std::vector<int64_t>& lanes) const;
 
  private:
+  explicit Builder(const Module& module);
+
   const Module& module_;
-  Value function_;
+  Value function_ = nullptr;
   Owned<LLVMBuilderRef, LLVMDisposeBuilder> builder_;
 };
 

@@ -66,14 +66,20 @@ class KernelEmitter {
 
   void emit_range(const For& loop, Value begin, Value end) {
     const auto run = [&] {
+      // Where addresses have 32 bits, a counter of 64 would take two registers.
+      Type type = module_.size_type();
+      Value first = LLVMBuildTruncOrBitCast(builder_, begin, type, ""),
+            last = LLVMBuildTruncOrBitCast(builder_, end, type, "");
       LLVMBasicBlockRef before = builder_.block(), top = builder_.begin_block("loop");
-      Value counter = LLVMBuildPhi(builder_, LLVMTypeOf(begin), "i");
-      emit_with(loop.var, counter, loop.body);
-      std::array values{begin, LLVMBuildNSWAdd(builder_, counter, module_.integer(1), "")};
+      Value counter = LLVMBuildPhi(builder_, type, "i");
+      emit_with(loop.var, LLVMBuildZExtOrBitCast(builder_, counter, LLVMTypeOf(begin), ""),
+                loop.body);
+      std::array values{first, LLVMBuildNSWAdd(builder_, counter, LLVMConstInt(type, 1, 0), "")};
       std::array sources{before, builder_.block()};
       LLVMAddIncoming(counter, values.data(), sources.data(), 2);
       LLVMBasicBlockRef after = builder_.add_block("done");
-      LLVMBuildCondBr(builder_, LLVMBuildICmp(builder_, LLVMIntNE, values[1], end, ""), top, after);
+      LLVMBuildCondBr(builder_, LLVMBuildICmp(builder_, LLVMIntNE, values[1], last, ""), top,
+                      after);
       LLVMPositionBuilderAtEnd(builder_, after);
     };
     if (loop.kind == LoopKind::serial && always_at_most(1, loop.extent))

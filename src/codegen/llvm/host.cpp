@@ -50,7 +50,7 @@ class HostEmitter {
     return with_frame(arg(abi::symbols_arg), [&] { emit(program_.host.body); });
   }
 
-  Value resolve() {
+  Value resolve(const Indices& sizes) {
     args_ = thread_.barrier = LLVMConstNull(pointer_);
     thread_.number = thread_.count = module_.integer(0);
     const auto write = [&](int64_t number, Value value) {
@@ -62,12 +62,8 @@ class HostEmitter {
         return_unless(evaluate(host.requirements[check].condition),
                       [&] { write(abi::broken_requirement, module_.integer(check)); });
       write(abi::broken_requirement, module_.integer(-1));
-      write(abi::arena_bytes, evaluate(host.arena_bytes));
-      write(abi::scratch_bytes, evaluate(program_.scratch_bytes));
-      int64_t next = abi::first_dim;
-      for (const Buffer& output : host.outputs)
-        for (const Index& dim : output.shape())
-          write(next++, evaluate(host.is_known_at_entry(dim) ? dim : -1));
+      int64_t next = abi::broken_requirement;
+      for (const Index& size : sizes) write(++next, evaluate(size));
     });
   }
 
@@ -287,10 +283,17 @@ Value emit_entry(const Module& module, const Program& program) {
 }
 
 Value emit_resolve(const Module& module, const Program& program) {
+  Indices sizes = program.host.output_dims();
+  sizes.insert(sizes.begin(), {program.host.arena_bytes, program.scratch_bytes});
+  return emit_sizes(module, program, "_resolve", sizes);
+}
+
+Value emit_sizes(const Module& module, const Program& program, const std::string& suffix,
+                 const Indices& sizes) {
   Shared shared;
-  return HostEmitter(module, program, shared, "_resolve",
+  return HostEmitter(module, program, shared, suffix,
                      {module.pointer_type(), module.pointer_type()})
-      .resolve();
+      .resolve(sizes);
 }
 
 }  // namespace burnish::llvm

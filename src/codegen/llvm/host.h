@@ -9,4 +9,8 @@ namespace burnish::llvm {
 Value emit_entry(const Module& module, const Program& program);
 Value emit_resolve(const Module& module, const Program& program);
 
+// Like abi::Resolve, with these after the broken requirement.
+Value emit_sizes(const Module& module, const Program& program, const std::string& suffix,
+                 const Indices& sizes);
+
 }  // namespace burnish::llvm

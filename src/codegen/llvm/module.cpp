@@ -10,6 +10,8 @@
 
 #include <mutex>
 
+#include "codegen/llvm/arm32.h"
+#include "codegen/llvm/systems.h"
 #include "support/error.h"
 
 namespace burnish::llvm {
@@ -58,23 +60,24 @@ std::string_view contents(LLVMMemoryBufferRef buffer) {
 
 }  // namespace
 
-Module::Module(const Target& target)
+Module::Module(const Target& target, bool is_static)
     : target_(target),
+      is_static_(is_static),
       context_(LLVMContextCreate()),
       module_(LLVMModuleCreateWithNameInContext("burnish", context())) {
   initialize_targets();
+  const std::string triple = llvm_triple(target.platform());
   LLVMTargetRef back_end = nullptr;
   char* message = nullptr;
-  if (LLVMGetTargetFromTriple(target.triple.c_str(), &back_end, &message) != 0)
-    throw UserError({.where = target.triple,
-                     .cause = take(message),
-                     .cure = "install an LLVM that has this target"});
+  if (LLVMGetTargetFromTriple(triple.c_str(), &back_end, &message) != 0)
+    throw UserError(
+        {.where = triple, .cause = take(message), .cure = "install an LLVM that has this target"});
   for (const std::string& feature : target.features)
     features_ += (features_.empty() ? "+" : ",+") + feature;
-  machine_.reset(LLVMCreateTargetMachine(back_end, target.triple.c_str(), baseline_cpu(target),
-                                         features_.c_str(), LLVMCodeGenLevelDefault, LLVMRelocPIC,
-                                         LLVMCodeModelDefault));
-  LLVMSetTarget(get(), target.triple.c_str());
+  machine_.reset(LLVMCreateTargetMachine(
+      back_end, triple.c_str(), baseline_cpu(target), features_.c_str(), LLVMCodeGenLevelDefault,
+      target.system == System::bare_metal ? LLVMRelocStatic : LLVMRelocPIC, LLVMCodeModelDefault));
+  LLVMSetTarget(get(), triple.c_str());
   const Owned<LLVMTargetDataRef, LLVMDisposeTargetData> layout(
       LLVMCreateTargetDataLayout(machine_.get()));
   LLVMSetModuleDataLayout(get(), layout.get());
@@ -87,12 +90,23 @@ Type Module::type_of(DType dtype) const {
   return integer_type(dtype == DType::boolean ? 1 : 8 * size_bytes(dtype));
 }
 
-Value Module::add_function(const std::string& name, std::vector<Type> parameters) const {
-  Type type =
-      LLVMFunctionType(LLVMVoidTypeInContext(context()), parameters.data(), parameters.size(), 0);
+Value Module::add_function(const std::string& name, std::vector<Type> parameters,
+                           Type result) const {
+  Type type = LLVMFunctionType(result ? result : LLVMVoidTypeInContext(context()),
+                               parameters.data(), parameters.size(), 0);
   Value function = LLVMAddFunction(get(), name.c_str(), type);
   LLVMSetLinkage(function, LLVMInternalLinkage);
   add_attribute(function, LLVMAttributeFunctionIndex, "nounwind");
+  // Windows finds a crash's handler by unwinding, and takes a function with no table for a leaf.
+  if (target_.system == System::windows) {
+    constexpr std::string_view tables = "uwtable";
+    constexpr uint64_t at_every_instruction = 2;
+    LLVMAddAttributeAtIndex(
+        function, LLVMAttributeFunctionIndex,
+        LLVMCreateEnumAttribute(context(),
+                                LLVMGetEnumAttributeKindForName(tables.data(), tables.size()),
+                                at_every_instruction));
+  }
   // Without both widths, LLVM splits 512-bit vectors in two on Intel.
   const std::string width = std::to_string(target_.vector_bits);
   for (const auto& [key, value] : {std::pair{"target-features", features_},
@@ -104,25 +118,26 @@ Value Module::add_function(const std::string& name, std::vector<Type> parameters
   return function;
 }
 
+void Module::export_symbol(Value global) const {
+  LLVMSetLinkage(global, LLVMExternalLinkage);
+  if (target_.system == System::windows && !is_static_)
+    LLVMSetDLLStorageClass(global, LLVMDLLExportStorageClass);
+}
+
 void Module::add_attribute(Value function, LLVMAttributeIndex where, std::string_view name) const {
   const unsigned kind = LLVMGetEnumAttributeKindForName(name.data(), name.size());
   LLVMAddAttributeAtIndex(function, where, LLVMCreateEnumAttribute(context(), kind, 0));
 }
 
 Value Module::embed(const std::string& name, const Path& file) {
-  std::string path;
-  for (const unsigned char byte : file.string()) path += fmt::format("\\{:03o}", byte);
-  // Whole pages of their own, which a runtime that copies them can give back.
-  embedded_ += fmt::format(
-      ".section .burnish.weights,\"a\"\n.p2align 12\n.hidden {0}\n.globl {0}\n{0}:\n.incbin "
-      "\"{1}\"\n.text\n",
-      name, path);
+  embedded_ += embedding(target_.system, name, file);
   Value symbol = LLVMAddGlobal(get(), integer_type(8), name.c_str());
   LLVMSetVisibility(symbol, LLVMHiddenVisibility);
   return symbol;
 }
 
 void Module::optimize() {
+  if (is_32_bit(target_.arch)) respell_for_arm32(*this);
   char* message = nullptr;
   const bool is_broken = LLVMVerifyModule(get(), LLVMReturnStatusAction, &message) != 0;
   if (const std::string problem = take(message); is_broken) throw InternalError(problem);
@@ -143,7 +158,8 @@ std::string Module::assembly() const {
 }
 
 std::string Module::object() {
-  LLVMAppendModuleInlineAsm(get(), embedded_.data(), embedded_.size());
+  const std::string text = prelude(target_.platform()) + embedded_;
+  LLVMAppendModuleInlineAsm(get(), text.data(), text.size());
   return std::string(contents(emit(machine_.get(), get(), LLVMObjectFile).get()));
 }
 

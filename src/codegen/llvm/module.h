@@ -28,7 +28,7 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Ref>, Disposer<Dispose>>;
 // Each has a context of its own, so threads may build modules side by side.
 class Module {
  public:
-  explicit Module(const Target& target);
+  explicit Module(const Target& target, bool is_static = false);
 
   const Target& target() const { return target_; }
   LLVMContextRef context() const { return context_.get(); }
@@ -36,13 +36,16 @@ class Module {
 
   Type pointer_type() const { return LLVMPointerTypeInContext(context(), 0); }
   Type integer_type(int bits) const { return LLVMIntTypeInContext(context(), bits); }
+  Type size_type() const { return integer_type(is_32_bit(target_.arch) ? 32 : 64); }
   Type type_of(DType dtype) const;  // In a register, where a boolean is one bit.
   Value integer(int64_t value, int bits = 64) const {
     return LLVMConstInt(integer_type(bits), value, 1);
   }
 
-  // A private function that returns nothing, compiled for the target.
-  Value add_function(const std::string& name, std::vector<Type> parameters) const;
+  // A private function, compiled for the target. With no `result`, it returns nothing.
+  Value add_function(const std::string& name, std::vector<Type> parameters,
+                     Type result = nullptr) const;
+  void export_symbol(Value global) const;
   void add_attribute(Value function, LLVMAttributeIndex where, std::string_view name) const;
 
   // Makes the contents of a file a read-only symbol, and returns its address. LLVM's IR never holds
@@ -59,6 +62,7 @@ class Module {
 
  private:
   const Target& target_;
+  bool is_static_;
   std::string features_;
   std::string embedded_;  // Assembler directives.
   Owned<LLVMContextRef, LLVMContextDispose> context_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "codegen/llvm/host.h"
+#include "codegen/llvm/standalone.h"
 #include "runtime/abi.h"
 #include "support/error.h"
 
@@ -74,16 +75,21 @@ void emit_program(Module& module, const Program& program, const WeightsPlace& we
                            data.integer(info.flops)});
   };
 
+  Value entry = emit_entry(module, program), embedded = data.null();
+  if (weights.file_to_embed) {
+    embedded = module.embed(program.name + "_weights", *weights.file_to_embed);
+    emit_standalone(module, program, entry, embedded);
+  }
+
   // clang-format off
   const Values fields{
       data.integer(abi::version),
       data.text(to_string(target)),
       data.text(fmt::format("{}", fmt::join(target.features, ","))),
       data.integer(target.threads),
-      emit_entry(module, program),
+      entry,
       emit_resolve(module, program),
-      weights.file_to_embed ? module.embed(program.name + "_weights", *weights.file_to_embed)
-                            : data.null(),
+      embedded,
       data.integer(program.weights.span_bytes().constant()),
       data.integer(std::ssize(host.inputs)), data.array(host.inputs, tensor),
       data.integer(std::ssize(host.outputs)), data.array(host.outputs, tensor),
@@ -99,9 +105,10 @@ void emit_program(Module& module, const Program& program, const WeightsPlace& we
   const std::string name = program.name + std::string(abi::module_suffix),
                     main_name(abi::main_module);
   Value descriptor = data.global(data.structure(fields), name);
+  module.export_symbol(descriptor);
   if (is_main && name != main_name)
-    LLVMAddAlias2(module.get(), LLVMGlobalGetValueType(descriptor), 0, descriptor,
-                  main_name.c_str());
+    module.export_symbol(LLVMAddAlias2(module.get(), LLVMGlobalGetValueType(descriptor), 0,
+                                       descriptor, main_name.c_str()));
 }
 
 }  // namespace burnish::llvm

@@ -255,7 +255,7 @@ Log read_log(const Path& path) {
   const Log& log = reading.log;
   if (const std::optional<Flaw> flaw = reading.grave_flaw();
       flaw && log.records.empty() && log.heats.empty() && log.models.empty())
-    throw UserError({.where = printable(path.string()),
+    throw UserError({.where = name_of(path),
                      .cause = "it is " + describe(*flaw).cause,
                      .cure = describe(*flaw).cure});
   for (const auto& [flaw, count] : reading.skipped)
@@ -268,7 +268,7 @@ void require_replaceable(const Path& path, const Log& source) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) return;
   const auto refusal = [&](const std::string& loss, std::string cure) {
-    return UserError({.where = printable(path.string()),
+    return UserError({.where = name_of(path),
                       .cause = "replacing it would lose " + loss,
                       .cure = std::move(cure)});
   };

@@ -1,0 +1,4 @@
+# find_package(Burnish) gives Burnish::runtime and Burnish::runtime_static.
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+include(${CMAKE_CURRENT_LIST_DIR}/BurnishTargets.cmake)
