@@ -1,5 +1,5 @@
 # The folders of src/, lowest first. A folder includes only folders that come before it.
-set(BURNISH_RUNTIME_LAYERS support runtime device runner)
+set(BURNISH_RUNTIME_LAYERS support runtime device pool runner)
 set(BURNISH_LAYERS ${BURNISH_RUNTIME_LAYERS}
     target ir graph ops frontend passes schedule codegen tune driver cli)
 
@@ -18,6 +18,18 @@ function(burnish_sources variable folder)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
+# With CMAKE_UNITY_BUILD, a folder is compiled as one file, which takes a third of the time. So no two
+# files of a folder may have private things of one name.
+function(burnish_join_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP "${folder}")
+  endforeach()
+endfunction()
+
 # burnish_layer(NAME [USES layer...]) builds src/NAME as the library burnish_NAME.
 function(burnish_layer name)
   cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
@@ -26,15 +38,18 @@ function(burnish_layer name)
   target_include_directories(burnish_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   list(TRANSFORM ARG_USES PREPEND burnish_)
   target_link_libraries(burnish_${name} PUBLIC burnish_options ${ARG_USES})
-  # Or each file would compile fmt anew.
+  # Where fmt is all headers, each part would compile it anew.
   if(BURNISH_RUNTIME_ONLY)
-    set_target_properties(burnish_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    set_target_properties(burnish_${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+  else()
+    burnish_join_by_folder(burnish_${name})
   endif()
 endfunction()
 
 # burnish_program(NAME source...) builds and installs a command.
 function(burnish_program name)
   add_executable(${name} ${ARGN})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
   # Microsoft's std::filesystem reads narrow text in the code page, which this makes UTF-8.
   if(MSVC)
     target_sources(${name} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/utf8.manifest)

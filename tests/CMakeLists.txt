@@ -25,6 +25,8 @@ foreach(layer IN LISTS BURNISH_LAYERS)
     set(test ${layer}_test)
     set(fixture_folder ${PROJECT_BINARY_DIR}/fixtures/${layer})
     add_executable(${test} ${sources})
+    # They spend their time in the layers, and optimising GoogleTest's macros takes minutes.
+    target_compile_options(${test} PRIVATE -O0)
     target_include_directories(${test} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     target_compile_definitions(${test} PRIVATE
       BURNISH_FIXTURES="${fixture_folder}"

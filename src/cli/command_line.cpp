@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cli/commands.h"
+#include "runner/pool_commands.h"
 #include "runner/values.h"
 #include "support/console.h"
 #include "support/text.h"
@@ -95,6 +96,7 @@ void add_tune(const Command& root) {
   command.flag("--worker", "COMMAND",
                "Starts the worker that measures, as \"ssh board burnish-runtime worker\" would",
                [&](Text text) { options.worker = command_words(text); });
+  add_remote_flags(command, options.remote);
   command.flag("--seed", "N", "For the search",
                [&](Text text) { options.seed = whole_number(text, 0, INT64_MAX); });
   add_model_flags(command, options);
@@ -194,8 +196,8 @@ void add_doctor(const Command& root) {
 }  // namespace
 
 void add_commands(const Command& root) {
-  for (const auto add :
-       {add_tune, add_compile, add_run, add_inspect, add_records, add_report, add_doctor})
+  for (const auto add : {add_tune, add_compile, add_run, add_inspect, add_records, add_report,
+                         add_pool_commands, add_doctor})
     add(root);
 }
 

@@ -3,9 +3,10 @@
 #include <cmath>
 
 #include "cli/commands.h"
-#include "runner/inputs.h"
+#include "device/perform.h"
 #include "runner/report.h"
 #include "runtime/compiled_model.h"
+#include "support/console.h"
 #include "support/cpu.h"
 #include "support/text.h"
 #include "target/cpus.h"
@@ -25,13 +26,7 @@ Path compile_for(const std::string& target, const Path& output) {
 Tensor run_on(const std::string& target, int threads) {
   const TempDir folder;
   const CompiledModel model(compile_for(target, folder.path() / "doctor.tar"));
-  const abi::Module& module = model.module();
-  ThreadPool pool(threads);
-  Session session(module, pool);
-  set_inputs(session, module, std::nullopt, FillMode::random);
-  session.set_weights(model.weights());
-  session.run();
-  return session.outputs().at(0);
+  return perform(model, {}, {.threads = threads}, notice).outputs.at(0).tensor;
 }
 
 // The plainest vectors on one thread, against the widest on all.

@@ -8,7 +8,16 @@ void run_command(const SubjectToRun& given, Format format) {
   options.file = given.subject.name();
   options.threads = given.subject.compile.threads;
   std::optional<TempDir> folder;
-  run_compiled(options, [&] { return loadable(given.subject, folder); }, format);
+  const auto find = [&](const std::optional<protocol::Machine>& remote) {
+    Subject subject = given.subject;
+    CompileOptions& compile = subject.compile;
+    // Records bring their own target.
+    if (remote && (compile.target || !compile.records))
+      compile.target = to_string(Target::parse(compile.target.value_or("llvm"), compile.threads,
+                                               remote->cpu, remote->cores));
+    return loadable(subject, folder);
+  };
+  run_compiled(options, find, format);
 }
 
 }  // namespace burnish::cli

@@ -4,14 +4,19 @@
 
 #include "cli/commands.h"
 #include "cli/tasks.h"
+#include "runner/pool_commands.h"
 #include "runner/report.h"
 
 namespace burnish::cli {
 
 void tune_command(const TuneOptions& options, Format format) {
+  check_remote_flags(options.remote);
+  if (options.remote.is_remote() && !options.worker.empty())
+    throw UsageError({.where = "--worker",
+                      .cause = "a server starts its own",
+                      .cure = "give it to 'burnish server'"});
   if (options.tasks == "list") {
-    const std::vector<Task> tasks =
-        list_tasks(options.source, Target::parse(options.target, options.threads));
+    const std::vector<Task> tasks = list_tasks(options.source, tuning_target(options));
     if (format == Format::json)
       print_json({{"tasks", tasks_json(tasks)}});
     else

@@ -15,4 +15,5 @@ find_library(LLVM_LIBRARY NAMES LLVM LLVM-C HINTS ${llvm_libdir} REQUIRED)
 
 target_include_directories(burnish_codegen SYSTEM PRIVATE ${llvm_includedir})
 target_link_libraries(burnish_codegen PRIVATE ${LLVM_LIBRARY})
-set_source_files_properties(link.cpp PROPERTIES COMPILE_DEFINITIONS BURNISH_LLVM_BINDIR="${llvm_bindir}")
+file(TO_CMAKE_PATH "${llvm_bindir}" llvm_bindir)
+target_compile_definitions(burnish_codegen PRIVATE BURNISH_LLVM_BINDIR="${llvm_bindir}")

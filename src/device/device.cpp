@@ -1,30 +1,18 @@
 #include "device/device.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "support/console.h"
 #include "support/hash.h"
 #include "support/text.h"
 
 namespace burnish {
-namespace {
-
-using protocol::Broken;
-using protocol::longest_part_bytes;
-
-// For the requests that call no module, which only a very sick machine is slow to answer.
-constexpr double patience_seconds = 60;
-
-// An emulator or a remote shell ends a moment after its worker, and with the worker's status.
-Deadline time_to_end(const Broken& broken) {
-  return deadline_after(broken.reason == Broken::Reason::closed ? 2 : 0);
-}
-
-}  // namespace
 
 Blob Blob::of(const Tensor& tensor) {
-  return {hash_hex(tensor.bytes()), std::ssize(tensor.bytes()), {{0, [tensor] { return tensor; }}}};
+  return {.name = hash_hex(tensor.bytes()),
+          .size_bytes = std::ssize(tensor.bytes()),
+          .pieces = {{0, [tensor] { return tensor; }}},
+          .is_named_by_content = true};
 }
 
 Blob Blob::of(std::span<const std::byte> bytes) {
@@ -33,60 +21,35 @@ Blob Blob::of(std::span<const std::byte> bytes) {
   return of(copy);
 }
 
-Device::Device(DeviceOptions options) : options_(std::move(options)) { start_worker(); }
-
-void Device::start_worker() {
-  const auto refusal = [&](std::string cause) {
-    return UserError({.where = printable(options_.command.at(0)),
-                      .cause = std::move(cause),
-                      .cure = "check the installation with 'burnish doctor'"});
-  };
-  Channel& channel = worker_.emplace(options_.command).channel();
-  try {
-    const Deadline deadline = deadline_after(patience_seconds);
-    protocol::send(channel, protocol::Hello{protocol::version}, {}, deadline);
-    machine_ =
-        protocol::receive_reply(channel, received_, deadline).machine.value_or(protocol::Machine());
-  } catch (const Broken& broken) {
-    throw refusal(
-        fmt::format("the worker did not answer ({})", to_string(stop_worker(time_to_end(broken)))));
-  }
-  if (machine_.version != protocol::version)
-    throw refusal(fmt::format("the worker speaks version {} of the protocol, and not {}",
-                              machine_.version, protocol::version));
+Blob Blob::over(std::string_view bytes) {
+  auto* first = reinterpret_cast<std::byte*>(const_cast<char*>(bytes.data()));
+  return of(Tensor(DType::u8, {int64_t{std::ssize(bytes)}}, {std::shared_ptr<void>(), first}));
 }
 
-ExitStatus Device::stop_worker(Deadline deadline) {
-  const ExitStatus status = worker_->stop(deadline);
-  worker_.reset();
-  held_.clear();
-  return status;
-}
+Device::Device(std::unique_ptr<Link> link, DeviceOptions options)
+    : link_(std::move(link)), options_(options) {}
 
-protocol::Reply Device::ask(const protocol::Request& request, double timeout_seconds,
+protocol::Reply Device::ask(const protocol::Question& question,
                             std::span<const std::byte> payload) {
   if (Deadline::clock::now() >= options_.deadline) throw OutOfTime();
-  const Deadline deadline = std::min(deadline_after(timeout_seconds), options_.deadline);
-  protocol::Reply reply;
+  protocol::Reply reply = link_->ask(question, payload, received_, options_.deadline);
+  if (reply.has_forgotten) held_.clear();
+  std::ranges::for_each(reply.notices, notice);
+  if (!reply.trouble.empty())
+    throw UserError({.where = link_->name(), .cause = printable(reply.trouble)});
+  if (reply.failure) throw Failure(*reply.failure);
+  return reply;
+}
+
+protocol::Reply Device::carry_out(const std::function<protocol::Request()>& prepare,
+                                  double timeout_seconds) {
+  ++jobs_;
   try {
-    protocol::send(worker_->channel(), request, payload, deadline);
-    reply = protocol::receive_reply(worker_->channel(), received_, deadline);
-  } catch (const Broken& broken) {
-    const ExitStatus status = stop_worker(time_to_end(broken));
-    if (broken.reason == Broken::Reason::closed && status.was_killed())
-      throw Failure(Cause::memory,
-                    "the worker was killed, as the system does when memory runs out");
-    if (broken.reason == Broken::Reason::closed) throw Failure(Cause::crash, to_string(status));
-    if (broken.reason == Broken::Reason::garbled)
-      throw Failure(Cause::crash, "the worker's answer made no sense");
-    if (deadline == options_.deadline) throw OutOfTime();
-    throw Failure(Cause::timeout, fmt::format("no answer in {:.3g} s", timeout_seconds));
+    return ask({prepare(), timeout_seconds});
+  } catch (const Failure& failure) {
+    if (!options_.doubts_deaths || !held_.empty() || failure.cause() == Cause::wrong_values) throw;
+    return ask({prepare(), timeout_seconds});
   }
-  if (!reply.trouble.empty()) throw UserError({.where = "the worker", .cause = reply.trouble});
-  if (!reply.failure) return reply;
-  // Code that writes wrong values may have written over the blobs too.
-  if (reply.failure->cause() == Cause::wrong_values) stop_worker();
-  throw Failure(*reply.failure);
 }
 
 void Device::widen(int64_t capacity_bytes) {
@@ -99,62 +62,81 @@ void Device::make_room(int64_t size_bytes) {
     const auto oldest = std::ranges::min_element(
         held_, {}, [](const auto& entry) { return entry.second.last_job; });
     if (oldest->second.last_job == jobs_) return;
-    ask(protocol::Release{oldest->first}, patience_seconds);
     size_bytes -= oldest->second.size_bytes;
-    held_.erase(oldest);
+    ask({protocol::Release{held_.extract(oldest).key()}});
   }
 }
 
 const std::string& Device::hold(const Blob& blob) {
   if (!held_.contains(blob.name)) {
     make_room(blob.size_bytes);
-    ask(protocol::Allocate{blob.name, blob.size_bytes}, patience_seconds);
-    for (const Blob::Piece& piece : blob.pieces) {
-      const Tensor tensor = piece.make();
-      const std::span bytes = tensor.bytes();
-      for (int64_t at = 0; at < std::ssize(bytes); at += longest_part_bytes)
-        ask(protocol::Write{blob.name, piece.offset_bytes + at}, patience_seconds,
-            bytes.subspan(at, std::min<int64_t>(longest_part_bytes, std::ssize(bytes) - at)));
-    }
+    if (!ask({protocol::Allocate{blob.name, blob.size_bytes, blob.is_named_by_content}}).is_filled)
+      for (const Blob::Piece& piece : blob.pieces) {
+        const Tensor tensor = piece.make();
+        protocol::for_each_part(std::ssize(tensor.bytes()), [&](int64_t at, int64_t size) {
+          ask({protocol::Write{blob.name, piece.offset_bytes + at}},
+              tensor.bytes().subspan(at, size));
+        });
+      }
   }
   held_[blob.name] = {blob.size_bytes, jobs_};
   return blob.name;
 }
 
 protocol::Call Device::prepare(const Job& job) {
-  if (!worker_) start_worker();
-  ++jobs_;
   protocol::Call call{hold(job.library), job.module, hold(job.weights), {}, job.threads};
   for (const Blob& input : job.inputs) call.inputs.push_back(hold(input));
   return call;
 }
 
-std::vector<Blob> Device::run(const Job& job, double timeout_seconds) {
-  const std::vector<int64_t> sizes = ask(protocol::Run{prepare(job)}, timeout_seconds).output_bytes;
-  std::vector<Blob> outputs;
+std::vector<Tensor> Device::read_outputs(std::span<const int64_t> sizes) {
+  std::vector<Tensor> outputs;
   for (int64_t i = 0; i < std::ssize(sizes); ++i) {
-    const Tensor output(DType::u8, {sizes[i]});
-    for (int64_t at = 0; at < sizes[i]; at += longest_part_bytes) {
-      const int64_t size = std::min(longest_part_bytes, sizes[i] - at);
-      ask(protocol::Read{i, at, size}, patience_seconds);
+    const Tensor& output = outputs.emplace_back(DType::u8, std::vector{sizes[i]});
+    protocol::for_each_part(sizes[i], [&](int64_t at, int64_t size) {
+      ask({protocol::Read{i, at, size}});
       if (std::ssize(received_) != size) throw Failure(Cause::crash, "an output came back garbled");
       std::ranges::copy(received_, output.bytes().begin() + at);
-    }
-    outputs.push_back(Blob::of(output));
+    });
   }
   return outputs;
 }
 
+std::vector<Blob> Device::run(const Job& job, double timeout_seconds) {
+  const protocol::Reply reply =
+      carry_out([&] { return protocol::Run{prepare(job)}; }, timeout_seconds);
+  std::vector<Blob> outputs;
+  for (const Tensor& output : read_outputs(reply.output_bytes)) outputs.push_back(Blob::of(output));
+  return outputs;
+}
+
 void Device::check(const Job& job, std::span<const Blob> expected, double timeout_seconds) {
-  protocol::Check request{prepare(job)};
-  for (const Blob& output : expected) request.expected.push_back(hold(output));
-  ask(request, timeout_seconds);
+  const auto prepare_check = [&] {
+    protocol::Check request{prepare(job)};
+    for (const Blob& output : expected) request.expected.push_back(hold(output));
+    return request;
+  };
+  carry_out(prepare_check, timeout_seconds);
 }
 
 protocol::Sample Device::sample(const Job& job, const protocol::Sampling& sampling,
                                 double timeout_seconds) {
-  return ask(protocol::Time{prepare(job), sampling}, timeout_seconds + sampling.least_ms / 1000)
+  return carry_out([&] { return protocol::Time{prepare(job), sampling}; },
+                   timeout_seconds + sampling.least_ms / 1000)
       .sample;
+}
+
+RunResult Device::perform(const WholeModel& model, const RunSettings& settings) {
+  const auto prepare_model = [&] {
+    return protocol::Perform{model.name, hold(model.library), hold(model.params),
+                             hold(model.inputs), settings};
+  };
+  const protocol::Reply reply = carry_out(prepare_model, protocol::longest_timeout_seconds);
+  try {
+    return protocol::assemble_result(read_outputs(reply.output_bytes));
+  } catch (const protocol::Broken&) {
+    throw Failure(Cause::crash, "the result came back garbled");
+  }
 }
 
 }  // namespace burnish

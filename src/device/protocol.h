@@ -4,9 +4,12 @@
 // bytes, least significant first; then that much JSON; then that much raw payload. The worker's
 // only state is its named blobs, and a client can make each of those again. So a worker may be
 // replaced at any moment, and whatever kills one is the fault of the one module that it was asked
-// to call.
+// to call. A server passes the same messages on. There, one with no JSON and no payload is a pulse,
+// which shows that its sender lives and gets no answer.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -16,15 +19,27 @@
 #include <vector>
 
 #include "device/failure.h"
-#include "support/channel.h"
-#include "support/cpu.h"
+#include "device/framing.h"
+#include "device/machine.h"
+#include "device/perform.h"
 
 namespace burnish::protocol {
 
-inline constexpr int64_t version = 1;
-
 // Of a message's JSON, and of its payload. Longer blobs go in pieces.
 inline constexpr int64_t longest_part_bytes = int64_t{1} << 20;
+
+// Calls `work` with the offset and size of each.
+template <class Work>
+void for_each_part(int64_t size_bytes, const Work& work) {
+  for (int64_t at = 0; at < size_bytes; at += longest_part_bytes)
+    work(at, std::min(longest_part_bytes, size_bytes - at));
+}
+
+inline constexpr std::array<std::byte, 8> pulse{};
+
+// For the requests that call no module, which only a very sick machine is slow to answer.
+inline constexpr double patience_seconds = 60;
+inline constexpr double longest_timeout_seconds = 1e9;
 
 // The first request. It and its reply's `version` are the same in every version.
 struct Hello {
@@ -35,6 +50,7 @@ struct Hello {
 struct Allocate {
   std::string blob;
   int64_t size_bytes;
+  bool is_named_by_content = false;  // Then a server may keep it from session to session.
 };
 
 // Copies the payload into a blob.
@@ -93,38 +109,44 @@ struct Time {
   Sampling sampling;
 };
 
-using Request = std::variant<Hello, Allocate, Write, Release, Run, Read, Check, Time>;
+// Runs a whole model, and keeps its outputs for Read.
+struct Perform {
+  std::string name;  // For messages.
+  std::string library;
+  std::string params;  // An empty blob, if the weights are in the library.
+  std::string inputs;  // An .npz file, or an empty blob.
+  RunSettings settings;
+};
 
-struct Machine {
-  int64_t version = 0;
-  HostCpu cpu;
-  int cores = 0;
+using Request = std::variant<Hello, Allocate, Write, Release, Run, Read, Check, Time, Perform>;
+
+struct Question {
+  Request request;
+  double timeout_seconds = patience_seconds;  // Whoever started the worker enforces it.
 };
 
 struct Reply {
   std::optional<Failure> failure;
+  bool has_forgotten = false;  // The worker has gone, and its blobs with it.
+  std::vector<std::string> notices;
   std::string trouble;  // With the machine, such as a full disk. It is no module's fault.
   std::optional<Machine> machine;     // To Hello.
-  std::vector<int64_t> output_bytes;  // To Run.
+  bool is_filled = false;             // To Allocate: a server had the blob already.
+  std::vector<int64_t> output_bytes;  // To Run and Perform.
   Sample sample;                      // To Time.
-};
-
-// The stream is of no more use.
-struct Broken : std::exception {
-  enum class Reason : uint8_t { closed, timed_out, garbled };
-  explicit Broken(Reason why) : reason(why) {}
-
-  Reason reason;
 };
 
 using Payload = std::vector<std::byte>;
 
 // These throw Broken.
-void require_done(Channel::Result result);
-void send(Channel& channel, const Request& request, std::span<const std::byte> payload,
+void send(Channel& channel, const Question& question, std::span<const std::byte> payload,
           Deadline deadline);
 void send(Channel& channel, const Reply& reply, std::span<const std::byte> payload);
-Request receive_request(Channel& channel, Payload& payload);
+Question receive_question(Channel& channel, Payload& payload, Deadline deadline);
 Reply receive_reply(Channel& channel, Payload& payload, Deadline deadline);
+
+// Perform's last output is all of its result but the tensors' elements, which are the others.
+std::string describe(const RunResult& result);
+RunResult assemble_result(std::span<const Tensor> outputs);
 
 }  // namespace burnish::protocol

@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "device/compare.h"
 #include "device/protocol.h"
 #include "device/stand.h"
-#include "runtime/library.h"
+#include "runtime/compiled_model.h"
 #include "support/cpu.h"
 #include "support/error.h"
 #include "support/process.h"
@@ -29,8 +30,10 @@ Bytes part_of(Bytes whole, int64_t offset, int64_t size) {
 class Worker {
  public:
   void serve(Channel& channel) {
-    const protocol::Request request = protocol::receive_request(channel, received_);
+    const protocol::Request request =
+        protocol::receive_question(channel, received_, no_deadline).request;
     to_send_ = {};
+    if (!std::holds_alternative<protocol::Read>(request)) outputs_.clear();
     Reply reply;
     try {
       reply = std::visit([&](const auto& fields) { return answer(fields); }, request);
@@ -41,12 +44,16 @@ class Worker {
     } catch (const UserError& error) {
       reply.trouble = error.what();
     }
+    reply.notices = std::exchange(notices_, {});
     protocol::send(channel, reply, to_send_);
   }
 
  private:
   struct Blob {
     Bytes bytes() const { return {pages.data(), pages.size()}; }
+    std::string_view text() const {
+      return {reinterpret_cast<const char*>(pages.data()), pages.size()};
+    }
 
     Pages pages;
     std::optional<Library> library;  // Once it has been called.
@@ -75,16 +82,34 @@ class Worker {
   Reply answer(const protocol::Run& run) {
     mount(run.call);
     stand_.run();
+    outputs_ = stand_.outputs();
+    return offer_outputs();
+  }
+
+  Reply answer(const protocol::Perform& request) {
+    const std::string_view npz = find(request.inputs).text();
+    const CompiledModel model(find(request.library).text(), find(request.params).text(),
+                              request.name);
+    result_ =
+        perform(model, npz.empty() ? std::vector<NamedTensor>() : parse_npz(npz), request.settings,
+                [&](std::string_view text) { notices_.emplace_back(text); });
+    description_ = protocol::describe(result_);
+    for (const NamedTensor& output : result_.outputs) outputs_.push_back(output.tensor.bytes());
+    outputs_.push_back(std::as_writable_bytes(std::span(description_)));
+    return offer_outputs();
+  }
+
+  Reply offer_outputs() const {
     Reply reply;
-    for (const Bytes output : stand_.outputs()) reply.output_bytes.push_back(std::ssize(output));
+    for (const Bytes output : outputs_) reply.output_bytes.push_back(std::ssize(output));
     return reply;
   }
 
   Reply answer(const protocol::Read& read) {
-    if (read.output < 0 || read.output >= std::ssize(stand_.outputs()) ||
+    if (read.output < 0 || read.output >= std::ssize(outputs_) ||
         read.size_bytes > protocol::longest_part_bytes)
       throw Failure(Cause::load, "there is no such part of an output");
-    to_send_ = part_of(stand_.outputs()[read.output], read.offset_bytes, read.size_bytes);
+    to_send_ = part_of(outputs_[read.output], read.offset_bytes, read.size_bytes);
     return {};
   }
 
@@ -122,10 +147,7 @@ class Worker {
 
   static const abi::Module& load(Blob& blob, const std::string& module) {
     try {
-      if (!blob.library)
-        blob.library.emplace(
-            std::string_view(reinterpret_cast<const char*>(blob.pages.data()), blob.pages.size()),
-            "");
+      if (!blob.library) blob.library.emplace(blob.text(), "");
       return blob.library->module(module);
     } catch (const UserError& error) {
       // One that names a place is about a temporary file, and not about the library.
@@ -144,6 +166,10 @@ class Worker {
   Stand stand_;
   protocol::Payload received_;
   Bytes to_send_;
+  std::vector<std::string> notices_;
+  std::vector<Bytes> outputs_;  // For Read. They lie in the stand, or in these two.
+  RunResult result_;
+  std::string description_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "codegen/library.h"
 #include "support/console.h"
 #include "support/cpu.h"
+#include "support/process.h"
 #include "support/text.h"
 #include "tune/graph/graph_tuner.h"
 #include "tune/graph/whole_model.h"
@@ -22,25 +23,43 @@ constexpr double grace_seconds = 1;
 // Enough to share the cost of linking and of the race, and few enough to learn from often.
 constexpr int usual_round_trials = 8;
 
+// Each has two threads here, and no one machine builds fast enough for more.
+constexpr int most_devices = 128;
+
 // A shorter run relies on the races of its kernels.
 constexpr double most_share_for_confirming = 0.25;
 
-void require_runnable(const Target& target, const protocol::Machine& machine) {
-  const auto refusal = [&](std::string cause) {
-    return UserError({.where = "target " + quote(to_string(target)),
-                      .cause = std::move(cause),
-                      .cure = "tune on a machine that can run it, or with --target llvm"});
+Target target_on(const protocol::Machine& machine, const TuneOptions& options) {
+  return Target::parse(options.target, options.threads, machine.cpu, machine.cores);
+}
+
+void require_runnable(const protocol::Machine& machine, const TuneOptions& options) {
+  const Target target = target_on(machine, options);
+  const auto refusal = [&](std::string_view reason) {
+    return UserError(
+        {.where = "target " + quote(to_string(target)),
+         .cause =
+             fmt::format("{} cannot run it, {}",
+                         options.remote.is_remote() ? "the remote device" : "this machine", reason),
+         .cure = "tune on a machine that can run it, or with --target llvm"});
   };
   if (target.platform() != machine.cpu.platform)
-    throw refusal(
-        fmt::format("this machine cannot run it, being {}", to_string(machine.cpu.platform)));
+    throw refusal("being " + to_string(machine.cpu.platform));
   std::vector<std::string> missing;
   std::ranges::set_difference(target.features, machine.cpu.features, std::back_inserter(missing));
-  if (!missing.empty())
-    throw refusal(fmt::format("this machine cannot run it, lacking {}", quote_all(missing)));
-  if (target.threads > machine.cores)
-    notice(fmt::format("timing {} threads on {} says little about a machine that has more",
-                       target.threads, count_of(machine.cores, "core")));
+  if (!missing.empty()) throw refusal("lacking " + quote_all(missing));
+}
+
+std::unique_ptr<Devices> find_devices(const TuneOptions& options, Deadline deadline) {
+  const Needs needs{.most_devices = most_devices,
+                    .deadline = deadline,
+                    .require_suitable = [&](const protocol::Machine& machine) {
+                      require_runnable(machine, options);
+                    }};
+  if (options.remote.is_remote()) return find_remote_devices(options.remote, needs);
+  Device device(link_to_worker(options.worker), {.deadline = deadline});
+  needs.require_suitable(device.link().machine());
+  return one_device(std::move(device));
 }
 
 void tune_whole_model(const Model& model, Campaign& campaign, Budget budget, Lab& lab) {
@@ -79,13 +98,14 @@ TuneReport tune(const TuneOptions& options) {
 
   // Whatever can be refused is refused before the log is touched.
   find_linker();
-  const std::string self = to_text(own_executable());
-  Device device({.command = options.worker.empty() ? std::vector<std::string>{self, "worker"}
-                                                   : options.worker,
-                 .deadline = seconds ? deadline_after(*seconds + grace_seconds) : no_deadline});
-  const protocol::Machine& machine = device.machine();
-  const Target target = Target::parse(options.target, options.threads, machine.cpu, machine.cores);
-  require_runnable(target, machine);
+  const std::unique_ptr<Devices> devices =
+      find_devices(options, seconds ? deadline_after(*seconds + grace_seconds) : no_deadline);
+  const protocol::Machine& machine = devices->machine();
+  const Target target = target_on(machine, options);
+  if (devices->are_remote()) notice("tuning for " + to_string(target));
+  if (target.threads > machine.cores)
+    notice(fmt::format("timing {} threads on {} says little about a machine that has more",
+                       target.threads, count_of(machine.cores, "core")));
   const std::unique_ptr<Tuner> tuner = make_tuner(options.tuner, target, options.seed);
 
   const Guide guide{*tuner, options.seed_records ? read_log(*options.seed_records).records
@@ -99,8 +119,9 @@ TuneReport tune(const TuneOptions& options) {
   if (tasks.empty()) return {};
   const int parallel = options.parallel.value_or(usable_cores());
   Lab lab{.target = target,
-          .build = make_builder({target, {self, "emitter"}, parallel, options.seed}),
-          .device = device,
+          .build = make_builder(
+              {target, {to_text(own_executable()), "emitter"}, parallel, options.seed}),
+          .devices = *devices,
           .journal = journal,
           .measuring = options.measuring,
           .model_weights_bytes = constant_bytes(model.plan()),
@@ -130,6 +151,12 @@ TuneReport tune(const TuneOptions& options) {
 
 std::vector<Task> list_tasks(const ModelSource& source, const Target& target) {
   return extract_tasks(Model(load_model(source), target).plan(), target);
+}
+
+Target tuning_target(const TuneOptions& options) {
+  if (!options.remote.is_remote() && options.worker.empty())
+    return Target::parse(options.target, options.threads);
+  return target_on(find_devices(options, no_deadline)->machine(), options);
 }
 
 }  // namespace burnish

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "frontend/load.h"
+#include "pool/client/remote_devices.h"
 #include "support/file.h"
 #include "tune/settings.h"
 #include "tune/summary.h"
@@ -25,6 +26,7 @@ struct TuneOptions {
   uint64_t seed = 0;
   std::optional<int> parallel;      // Threads that build. None: the usable cores.
   std::vector<std::string> worker;  // The command that starts one. None: our own, on this machine.
+  RemoteOptions remote;
   Budget budget;
   Measuring measuring;
 };
@@ -34,5 +36,8 @@ TuneReport tune(const TuneOptions& options);
 
 // What `tune` would tune, as --tasks numbers it.
 std::vector<Task> list_tasks(const ModelSource& source, const Target& target);
+
+// That of the machine which would measure.
+Target tuning_target(const TuneOptions& options);
 
 }  // namespace burnish

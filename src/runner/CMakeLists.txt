@@ -1,5 +1,5 @@
 burnish_headers(CLI11 CLI/App.hpp)
-burnish_layer(runner USES device)
+burnish_layer(runner USES pool)
 target_compile_definitions(burnish_runner PUBLIC BURNISH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(burnish_runner PRIVATE headers::CLI11 PUBLIC headers::json)
 

@@ -31,6 +31,9 @@ constexpr auto harmless = std::to_array<Harmless>({
      "--max-local-memory-per-block= --max-threads-per-block= --max-vthread-extent= --warp-size=",
      "the target describes the hardware"},
     {"--end-to-end", "the time is always that of the whole call"},
+    {"--silent", "the log is short, and goes to standard error"},
+    {"--no-fork", "Burnish spawns its workers on every system"},
+    {"--work-dir=", "a session leaves no files"},
 });
 
 struct Refused {
@@ -40,8 +43,6 @@ struct Refused {
 };
 
 constexpr auto refused = std::to_array<Refused>({
-    {"--rpc-* --secret-file --insecure", "this version of Burnish has no remote devices",
-     "run the command on the device itself"},
     {"--mixed-precision* --calibration-data", "this version of Burnish computes in fp32 only",
      "leave it out"},
     {"--target-*", "a target's options go in its string",
@@ -52,11 +53,9 @@ constexpr auto refused = std::to_array<Refused>({
     {"--print-ir-before --print-ir-after", "Burnish writes its passes to files",
      "use --dump-code graph,loops"},
     {"--executor* --runtime*", "a library of Burnish's is self-contained", "leave it out"},
-});
-
-constexpr auto later_commands = std::to_array<Refused>({
-    {"tracker server query", "this version of Burnish has no remote devices",
-     "run 'tune' on the device itself"},
+    {"--load-library", "a library of Burnish's needs no other", "leave it out"},
+    {"--through-proxy", "Burnish has no proxy",
+     "forward the server's port, and give --custom-addr"},
 });
 
 // The entry of `names` that `name` matches, or nothing.
@@ -68,8 +67,8 @@ std::string match(std::string_view names, std::string_view name) {
   return "";
 }
 
-void refuse_any(std::span<const Refused> table, std::string_view name) {
-  for (const Refused& entry : table)
+void refuse_any(std::string_view name) {
+  for (const Refused& entry : refused)
     if (!match(entry.names, name).empty())
       throw UsageError({.where = printable(name),
                         .cause = std::string(entry.cause),
@@ -85,12 +84,11 @@ std::vector<std::string> without_foreign_flags(const std::vector<std::string>& w
       kept.insert(kept.end(), word, words.end());
       break;
     }
-    if (kept.empty()) refuse_any(later_commands, *word);
     const std::string name = word->starts_with("-O") ? "-O" : word->substr(0, word->find('='));
     const auto entry = std::ranges::find_if(
         harmless, [&](const Harmless& flags) { return !match(flags.names, name).empty(); });
     if (entry == harmless.end()) {
-      refuse_any(refused, name);
+      refuse_any(name);
       kept.push_back(*word);
       continue;
     }

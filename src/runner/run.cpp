@@ -2,133 +2,42 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-#include <nlohmann/json.hpp>
-#include <numeric>
-
-#include "runner/report.h"
+#include "runner/pool_commands.h"
+#include "runner/run_report.h"
 #include "runner/values.h"
-#include "runtime/session.h"
-#include "runtime/timer.h"
-#include "support/cpu.h"
-#include "support/elements.h"
-#include "support/npz.h"
-#include "support/text.h"
+#include "runtime/compiled_model.h"
+#include "runtime/params.h"
+#include "support/console.h"
 
 namespace burnish::cli {
 namespace {
 
-struct Score {
-  int64_t index;
-  double value;
-};
-
-struct Results {
-  std::vector<NamedTensor> outputs;  // Under the names that they have in --outputs.
-  std::vector<Score> top;
-  std::optional<Statistics> time;
-  std::vector<double> steps_ms;
-};
-
-std::vector<Score> largest(const Tensor& tensor, int64_t count) {
-  std::vector<Score> scores(tensor.size());
-  for (int64_t i = 0; i < tensor.size(); ++i) scores[i] = {i, load_element(tensor, i)};
-  const auto end = scores.begin() + std::min(count, tensor.size());
-  std::ranges::partial_sort(scores, end, {}, [](const Score& score) {
-    const bool is_nan = std::isnan(score.value);
-    return std::tuple(is_nan, is_nan ? 0 : -score.value, score.index);
-  });
-  return {scores.begin(), end};
-}
-
-// The median of each step.
-std::vector<double> profile(Session& session, const abi::Module& module, int64_t runs) {
-  std::vector<std::vector<double>> samples(module.step_count);
-  for (int64_t run = 0; run < runs; ++run) {
-    const std::vector<double> steps_ms = session.profile();
-    for (size_t step = 0; step < samples.size(); ++step) samples[step].push_back(steps_ms[step]);
-  }
-  std::vector<double> medians;
-  for (std::vector<double>& step : samples) medians.push_back(summarize(std::move(step)).median_ms);
-  return medians;
-}
-
-void print_profile(const abi::Module& module, const std::vector<double>& steps_ms) {
-  const double total_ms = std::accumulate(steps_ms.begin(), steps_ms.end(), 0.0);
-  // Operations are counted when compiling, so they are right only for fixed sizes.
-  const bool is_fixed = module.symbol_count == 0 && module.slot_count == 0;
-  const auto row = [&](double ms, int64_t flops, const Row& words) {
-    Row cells{fmt::format("{:.4f}", ms),
-              fmt::format("{:.1f}%", total_ms > 0 ? 100 * ms / total_ms : 0),
-              is_fixed && flops > 0 && ms > 0
-                  ? fmt::format("{:.1f}", static_cast<double>(flops) / ms / 1e6)
-                  : "-"};
-    cells.insert(cells.end(), words.begin(), words.end());
-    return cells;
+RunResult perform_remotely(const RunOptions& options, const FindCompiled& find,
+                           const RunSettings& settings) {
+  const std::unique_ptr<Devices> devices = find_remote_devices(options.remote, {});
+  const Path path = find(devices->machine());
+  std::optional<Package> package;
+  std::deque<MappedFile> files;
+  const auto contents = [&](const std::optional<Path>& file) {
+    return Blob::over(file ? files.emplace_back(*file).text() : "");
   };
-  std::vector<Row> rows{{"ms", "share", "GFLOPS", "node", "kernel", "schedule"}};
-  int64_t total_flops = 0;
-  for (int64_t i = 0; i < module.step_count; ++i) {
-    const abi::Step& step = module.steps[i];
-    rows.push_back(row(steps_ms[i], step.flops, {step.name, step.kernel, step.schedule}));
-    total_flops += step.flops;
+  WholeModel model{.name = printable(options.file), .inputs = contents(options.inputs)};
+  if (is_package(path)) {
+    model.library = Blob::over(package.emplace(path).library());
+    model.params = Blob::over(package->params());
+  } else {
+    const Path params = params_path(path);
+    model.library = contents(path);
+    model.params = contents(std::filesystem::exists(params) ? std::optional(params) : std::nullopt);
   }
-  rows.push_back(row(total_ms, total_flops, {"total"}));
-  fmt::print("Profile:\n");
-  print_table(">>><<<", rows);
-}
-
-void print_text(const abi::Module& module, const Results& results, const RunOptions& options) {
-  std::vector<Row> rows;
-  for (int64_t i = 0; i < module.output_count; ++i) {
-    const auto& [key, tensor] = results.outputs[i];
-    rows.push_back({key, module.outputs[i].name,
-                    fmt::format("{}{}", to_string(tensor.dtype()), format_shape(tensor.shape()))});
+  try {
+    return Lease(*devices).use([&](Device& device) { return device.perform(model, settings); });
+  } catch (const Failure& failure) {
+    throw UserError(
+        {.where = model.name,
+         .cause = fmt::format("it failed on the device ({})", printable(to_string(failure))),
+         .cure = "see the server's log, and check that the device has enough memory"});
   }
-  fmt::print("Outputs:\n");
-  print_table("<<<", rows);
-
-  if (options.top > 0) {
-    rows = {{"index", "value"}};
-    for (const Score& score : results.top)
-      rows.push_back({std::to_string(score.index), fmt::format("{:.7g}", score.value)});
-    fmt::print("Top {} of output_0:\n", results.top.size());
-    print_table(">>", rows);
-  }
-  if (options.profiles) print_profile(module, results.steps_ms);
-  if (const std::optional<Statistics>& time = results.time) {
-    // As tvmc lays it out, for the scripts that read it.
-    fmt::print("Execution time summary:\n{:^12} {:^12} {:^12} {:^12} {:^12}\n", "mean (ms)",
-               "median (ms)", "max (ms)", "min (ms)", "std (ms)");
-    fmt::print("{:^12.4f} {:^12.4f} {:^12.4f} {:^12.4f} {:^12.4f}\n", time->mean_ms,
-               time->median_ms, time->max_ms, time->min_ms, time->std_ms);
-  }
-}
-
-Json as_json(const abi::Module& module, const Results& results, const RunOptions& options) {
-  Json object = Json::object();
-  if (const std::optional<Statistics>& time = results.time)
-    object = {{"mean_ms", time->mean_ms},
-              {"median_ms", time->median_ms},
-              {"std_ms", time->std_ms},
-              {"min_ms", time->min_ms},
-              {"max_ms", time->max_ms}};
-  object["outputs"] = Json::array();
-  for (int64_t i = 0; i < module.output_count; ++i) {
-    const Tensor& tensor = results.outputs[i].tensor;
-    object["outputs"].push_back({{"name", module.outputs[i].name},
-                                 {"dtype", to_string(tensor.dtype())},
-                                 {"shape", tensor.shape()}});
-  }
-  if (options.top > 0) object["top"] = Json::array();
-  for (const Score& score : results.top)
-    object["top"].push_back({{"index", score.index}, {"value", score.value}});
-  if (options.profiles) object["profile"] = Json::array();
-  for (size_t i = 0; i < results.steps_ms.size(); ++i) {
-    object["profile"].push_back(step_json(module.steps[i]));
-    object["profile"].back()["median_ms"] = results.steps_ms[i];
-  }
-  return object;
 }
 
 }  // namespace
@@ -140,19 +49,21 @@ void add_run_flags(const Command& command, RunOptions& options) {
                [&](Text text) { options.outputs = to_path(text); });
   command.flag("--fill-mode", "zeros|ones|random",
                "For the inputs that are not given. Default: random", [&](Text text) {
-                 options.fill_mode = static_cast<FillMode>(choice(text, "zeros ones random"));
+                 options.settings.fill_mode =
+                     static_cast<FillMode>(choice(text, "zeros ones random"));
                });
-  command.toggle("--print-time", options.prints_time, "Time the whole call");
-  command.toggle("--profile", options.profiles, "Time each kernel");
+  command.toggle("--print-time", options.settings.times, "Time the whole call");
+  command.toggle("--profile", options.settings.profiles, "Time each kernel");
   command.flag("--print-top", "N", "Show the largest values of the first output",
                [&](Text text) { options.top = whole_number(text); });
   command.flag("--repeat", "N", "Samples of the time. Default: 10",
-               [&](Text text) { options.repeat = whole_number(text); });
+               [&](Text text) { options.settings.repeat = whole_number(text); });
   command.flag("--number", "N", "Runs that a sample averages. Default: 1",
-               [&](Text text) { options.number = whole_number(text); });
+               [&](Text text) { options.settings.number = whole_number(text); });
   command.flag("--device", "cpu", "What to run on",
                [](Text text) { choice(text, "cpu", "cuda cl opencl vta"); });
   command.flag("--device-id", "", "", [](Text text) { choice(text, "0"); });
+  add_remote_flags(command, options.remote);
 }
 
 void add_threads_flag(const Command& command, std::optional<int>& threads) {
@@ -160,7 +71,8 @@ void add_threads_flag(const Command& command, std::optional<int>& threads) {
                [&](Text text) { threads = static_cast<int>(whole_number(text, 1, most_threads)); });
 }
 
-void run_compiled(const RunOptions& options, const std::function<Path()>& find, Format format) {
+void run_compiled(const RunOptions& options, const FindCompiled& find, Format format) {
+  check_remote_flags(options.remote);
   std::optional<AtomicFile> outputs_file;
   if (options.outputs) {
     std::error_code missing;
@@ -171,35 +83,23 @@ void run_compiled(const RunOptions& options, const std::function<Path()>& find, 
     outputs_file.emplace(*options.outputs);
   }
 
-  const CompiledModel model(find());
-  const abi::Module& module = model.module();
-  // Merely starting LLVM touches about 40 MiB, and a run needs none of it.
-  release_library_pages();
-  ThreadPool pool(options.threads.value_or(usable_cores()));
-  Session session(module, pool);
-  set_inputs(session, module, options.inputs, options.fill_mode);
-  session.set_weights(model.weights());
-  session.run();
-
-  Results results;
-  if (options.prints_time)
-    results.time = summarize(
-        time_calls([&] { session.run(); }, {.number = options.number, .repeat = options.repeat}));
-  if (options.profiles)
-    results.steps_ms = profile(session, module, options.number * options.repeat);
-  for (const Tensor& output : session.outputs())
-    results.outputs.push_back({fmt::format("output_{}", results.outputs.size()), output});
-  if (options.top > 0 && !results.outputs.empty())
-    results.top = largest(results.outputs[0].tensor, options.top);
+  const std::vector<NamedTensor> inputs =
+      options.inputs ? read_npz(*options.inputs) : std::vector<NamedTensor>();
+  RunSettings settings = options.settings;
+  settings.inputs_name = options.inputs ? name_of(*options.inputs) : "";
+  settings.threads = options.threads.value_or(0);
+  const RunResult result = options.remote.is_remote() ? perform_remotely(options, find, settings)
+                                                      : perform(CompiledModel(find(std::nullopt)),
+                                                                inputs, settings, notice);
 
   if (outputs_file) {
-    write_npz(*outputs_file, results.outputs);
+    std::vector<NamedTensor> arrays;
+    for (const NamedTensor& output : result.outputs)
+      arrays.push_back({output_key(arrays.size()), output.tensor});
+    write_npz(*outputs_file, arrays);
     outputs_file->commit();
   }
-  if (format == Format::json)
-    print_json(as_json(module, results, options));
-  else
-    print_text(module, results, options);
+  print_run(result, options, format);
 }
 
 }  // namespace burnish::cli

@@ -18,7 +18,7 @@ std::span<const std::byte> embedded_weights(const abi::Module& module) {
 
 }  // namespace
 
-CompiledModel::CompiledModel(const Path& path) {
+CompiledModel::CompiledModel(const Path& path) : are_in_file_(true) {
   if (is_package(path)) {
     const Package& package = package_.emplace(path);
     library_.emplace(package.library(), name_of(path) + ": " + package.library_name());
@@ -26,7 +26,16 @@ CompiledModel::CompiledModel(const Path& path) {
     library_.emplace(path);
   }
   module_ = &library_->module();
-  find_weights(path);
+  if (module_->params_hash != nullptr && !package_)
+    find_weights(params_.emplace(open_params(path)).text(), name_of(params_path(path)));
+  else
+    find_weights(package_ ? package_->params() : "", name_of(path));
+}
+
+CompiledModel::CompiledModel(std::string_view library, std::string_view params,
+                             const std::string& name)
+    : library_(std::in_place, library, name), module_(&library_->module()) {
+  find_weights(params, name);
 }
 
 CompiledModel::CompiledModel(const abi::Module& module) : module_(&module) {
@@ -35,15 +44,12 @@ CompiledModel::CompiledModel(const abi::Module& module) : module_(&module) {
   stored_ = embedded_weights(module);
 }
 
-void CompiledModel::find_weights(const Path& path) {
-  const bool are_beside = module_->params_hash != nullptr && !package_;
-  if (are_beside) params_ = open_params(path);
+void CompiledModel::find_weights(std::string_view params, const std::string& name) {
   try {
-    stored_ = module_->params_hash == nullptr
-                  ? embedded_weights(*module_)
-                  : weights_in(package_ ? package_->params() : params_->text(), *module_);
+    stored_ =
+        module_->params_hash == nullptr ? embedded_weights(*module_) : weights_in(params, *module_);
   } catch (const UserError& error) {
-    throw error.within(name_of(are_beside ? params_path(path) : path));
+    throw error.within(name);
   }
 }
 
@@ -53,8 +59,7 @@ const void* CompiledModel::weights() const {
     moved_.emplace();
     try {
       if (stored_.size() <= most_moved_bytes && gets_huge_pages(stored_.size()))
-        // A program's own constants may have no file behind them, so those cannot be let go.
-        moved_ = library_ ? Pages::moved_from_file(stored_) : Pages::copied_from(stored_);
+        moved_ = are_in_file_ ? Pages::moved_from_file(stored_) : Pages::copied_from(stored_);
     } catch (const OutOfMemory&) {  // NOLINT(bugprone-empty-catch): they work where they are, too.
     }
   }

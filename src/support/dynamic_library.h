@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,9 @@ class DynamicLibrary {
   // Through a temporary file. It is gone before any of its code runs, so that a crash leaves
   // nothing behind; on Windows, when the library is unloaded.
   static DynamicLibrary from_bytes(std::string_view contents);
+
+  // One that is installed, wherever the system finds it. Nothing, if it does not.
+  static std::optional<DynamicLibrary> of_system(const std::string& name);
 
   // Null when there is no such symbol.
   const void* find(const std::string& symbol) const;

@@ -9,7 +9,9 @@ namespace {
 constexpr std::string_view npy_suffix = ".npy";
 constexpr const char* save_it = "save the arrays by name: numpy.savez('in.npz', data=array)";
 
-std::vector<NamedTensor> read_arrays(std::string_view contents) {
+}  // namespace
+
+std::vector<NamedTensor> parse_npz(std::string_view contents) {
   if (contents.empty()) throw UserError({.cause = "the file is empty"});
   if (!contents.starts_with("PK")) throw UserError({.cause = "it is not an .npz file"});
   std::vector<NamedTensor> arrays;
@@ -25,12 +27,10 @@ std::vector<NamedTensor> read_arrays(std::string_view contents) {
   return arrays;
 }
 
-}  // namespace
-
 std::vector<NamedTensor> read_npz(const Path& path) {
   const MappedFile file(path);
   try {
-    return read_arrays(file.text());
+    return parse_npz(file.text());
   } catch (const UserError& error) {
     Diagnosis diagnosis = error.within(name_of(path)).diagnosis();
     if (diagnosis.cure.empty()) diagnosis.cure = save_it;

@@ -14,6 +14,12 @@ std::vector<std::string> program_arguments(int argc, char** argv);
 // ends it with 128 plus its signal. Call it from main(), before any thread starts.
 void exit_on_interrupt();
 
+// For a daemon, which has no other end: a request to terminate calls this, and gives status 0.
+void treat_termination_as_success(void (*last_words)());
+
+// Raises the limit on open files and sockets towards `wanted`, and returns how many it may have.
+int allow_open_files(int wanted);
+
 // The width of the terminal that standard error is, if it is one that can redraw a line. Zero if
 // it does not say.
 std::optional<int> terminal_columns();

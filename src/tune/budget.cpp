@@ -47,6 +47,10 @@ class Planner {
                     std::max(time_for(task) / to_real(unstarted), fewest_first_trials));
   }
 
+  double share_of_device(int devices) const {
+    return devices > 1 ? std::ceil(trials_left_ / devices) : unlimited;
+  }
+
   double claim_of(const Standing& task) const {
     const double trials = to_real(task.trials + task.trials_since_gain);
     return headroom_ms(task) / (trials * (budget_.seconds ? task.trial_seconds : 1));
@@ -79,7 +83,7 @@ class Planner {
 }  // namespace
 
 std::optional<Turn> next_turn(std::span<const Standing> tasks, const Budget& budget,
-                              double elapsed_seconds, int round_trials) {
+                              double elapsed_seconds, int round_trials, int devices) {
   const Planner planner(tasks, budget, elapsed_seconds);
   if (!planner.has_time()) return std::nullopt;
 
@@ -91,7 +95,8 @@ std::optional<Turn> next_turn(std::span<const Standing> tasks, const Budget& bud
   }
 
   const auto turn_of = [&](size_t i, double wanted) {
-    const double trials = std::min({wanted, to_real(round_trials), planner.room_for(tasks[i])});
+    const double trials = std::min({wanted, to_real(round_trials), planner.room_for(tasks[i]),
+                                    planner.share_of_device(devices)});
     const double planned = std::max(trials, planner.share_of_rest(tasks[i]));
     return Turn{i, static_cast<int>(trials), tasks[i].trials + static_cast<int64_t>(planned)};
   };

@@ -30,8 +30,9 @@ struct Turn {
 
 // What to do next, if anything. Every task has a first round, the costliest first. After that the
 // turn goes to the task that can hope to save the model most for the effort: its distance from its
-// roofline, over the trials that it has had, with those since its last gain counted twice.
+// roofline, over the trials that it has had, with those since its last gain counted twice. The last
+// rounds are short if there are several devices, so that those all finish together.
 std::optional<Turn> next_turn(std::span<const Standing> tasks, const Budget& budget,
-                              double elapsed_seconds, int round_trials);
+                              double elapsed_seconds, int round_trials, int devices = 1);
 
 }  // namespace burnish

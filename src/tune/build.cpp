@@ -107,6 +107,7 @@ class Workshop {
   std::vector<Built> operator()(std::span<const Order> orders) const {
     const int64_t count = std::ssize(orders), shares = std::min<int64_t>(options_.parallel, count);
     std::vector<Built> built(count);
+    const std::scoped_lock lock(*turn_);
     const auto build_share = [&](int64_t share) {
       const int64_t first = count * share / shares, size = count * (share + 1) / shares - first;
       build_together(orders.subspan(first, size), std::span(built).subspan(first, size));
@@ -171,6 +172,7 @@ class Workshop {
 
   BuildOptions options_;
   std::shared_ptr<WeightCache> cache_ = std::make_shared<WeightCache>();
+  std::shared_ptr<std::mutex> turn_ = std::make_shared<std::mutex>();
 };
 
 }  // namespace

@@ -27,7 +27,8 @@ using Built = std::variant<Job, Failure>;
 const Job& job_of(const Built& built);
 
 // Gives one for each order. Inputs of one position, type and size hold the same values. Constants
-// are known by their addresses, so none may be made once another has been freed.
+// are known by their addresses, so none may be made once another has been freed. Calls from
+// several threads take turns.
 using Builder = std::function<std::vector<Built>(std::span<const Order>)>;
 
 struct BuildOptions {

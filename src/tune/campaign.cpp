@@ -1,8 +1,17 @@
 #include "tune/campaign.h"
 
 #include <algorithm>
+#include <future>
+#include <list>
+#include <thread>
 
 namespace burnish {
+namespace {
+
+// How soon a lane that has ended, or a device that has come, is noticed.
+constexpr std::chrono::milliseconds glance{10};
+
+}  // namespace
 
 Campaign::Campaign(const Model& model, std::vector<Task> tasks, Lab& lab, const Guide& guide,
                    int round_trials, Deadline start)
@@ -48,30 +57,78 @@ void Campaign::retire(const Record& trial) {
 }
 
 void Campaign::catch_up() {
-  for (const Record& record : lab_.journal.catch_up().records) {
+  const std::scoped_lock lock(mutex_);
+  const Log news = [&] {
+    const std::scoped_lock journal_lock(lab_.mutex);
+    return lab_.journal.catch_up();
+  }();
+  for (const Record& record : news.records) {
     if (const auto found = forms_.find(record.key); found != forms_.end())
       found->second.search->hear(record);
     if (!record.is_verdict) retire(record);
   }
 }
 
+std::optional<Campaign::Play> Campaign::open_round(const Budget& budget) {
+  catch_up();
+  Budget active_budget = budget;
+  for (const TaskReport& retired : retired_)
+    if (active_budget.trials) *active_budget.trials -= retired.trials;
+  std::vector<Standing> standings;
+  for (const Form* form : active_) standings.push_back(form->search->standing());
+  const std::optional<Turn> turn =
+      next_turn(standings, active_budget, elapsed_seconds(), round_trials_, lab_.devices.count());
+  if (!turn) return std::nullopt;
+
+  const Form* form = active_[turn->task];
+  const int64_t planned =
+      report(form->number).trials - form->search->report().trials + turn->planned_trials;
+  const auto after_trial = [this, form, planned] {
+    if (is_abandoned_) throw OutOfTime();
+    const std::scoped_lock lock(mutex_);
+    const TaskReport task = report(form->number);
+    progress_.update(
+        progress_line(task, form->number, keys_.size(), std::max(planned, task.trials)));
+  };
+  return Play{form->search.get(),
+              [form, after_trial, round = form->search->open_round(turn->trials)] {
+                form->search->play(round, after_trial);
+              }};
+}
+
 void Campaign::search(const Budget& budget) {
-  for (std::vector<Standing> standings(active_.size());;) {
-    catch_up();
-    Budget active_budget = budget;
-    for (const TaskReport& retired : retired_)
-      if (active_budget.trials) *active_budget.trials -= retired.trials;
-    std::ranges::transform(active_, standings.begin(),
-                           [](const Form* form) { return form->search->standing(); });
-    const std::optional<Turn> turn =
-        next_turn(standings, active_budget, elapsed_seconds(), round_trials_);
-    if (!turn) return;
-    const Form& form = *active_[turn->task];
-    const int64_t planned =
-        report(form.number).trials + turn->planned_trials - standings[turn->task].trials;
-    form.search->play_round(turn->trials, [&] {
-      progress_.update(progress_line(report(form.number), form.number, keys_.size(), planned));
-    });
+  if (lab_.devices.are_remote()) return search_in_lanes(budget);
+  while (const std::optional<Play> play = open_round(budget)) {
+    play->run();
+    play->search->learn();
+  }
+}
+
+// Each round has a thread. This one chooses the candidates, and teaches the tuner.
+void Campaign::search_in_lanes(const Budget& budget) {
+  std::list<std::pair<Search*, std::future<void>>> lanes;
+  try {
+    for (;;) {
+      std::set<Search*> played;
+      lanes.remove_if([&](auto& lane) {
+        if (lane.second.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+          return false;
+        lane.second.get();
+        played.insert(lane.first);
+        return true;
+      });
+      for (Search* search : played) search->learn();
+      while (std::ssize(lanes) < lab_.lanes()) {
+        const std::optional<Play> play = open_round(budget);
+        if (!play) break;
+        lanes.emplace_back(play->search, std::async(std::launch::async, play->run));
+      }
+      if (lanes.empty()) return;
+      std::this_thread::sleep_for(glance);
+    }
+  } catch (...) {
+    is_abandoned_ = true;
+    throw;
   }
 }
 

@@ -49,6 +49,13 @@ class Campaign {
     std::unique_ptr<Search> search;
   };
 
+  struct Play {
+    Search* search;
+    std::function<void()> run;
+  };
+
+  std::optional<Play> open_round(const Budget& budget);
+  void search_in_lanes(const Budget& budget);
   void activate(std::vector<Task> tasks);
   size_t number_of(const std::string& key, const std::string& base) const;
   void retire(const Record& trial);
@@ -64,6 +71,8 @@ class Campaign {
   std::vector<Form*> active_;
   std::vector<TaskReport> retired_;  // By number: the trials of its forms that are not active.
   ProgressLine progress_;
+  std::mutex mutex_;  // While there are lanes, for those two. It is taken before the lab's.
+  std::atomic<bool> is_abandoned_ = false;  // One lane has thrown, so the others are to stop.
 };
 
 }  // namespace burnish

@@ -5,7 +5,9 @@
 #include <fmt/core.h>
 
 #include "codegen/library.h"
-#include "device/device.h"
+#include "device/failure.h"
+#include "device/framing.h"
+#include "support/process.h"
 
 namespace burnish {
 namespace {

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
+#include <mutex>
 #include <optional>
 
+#include "device/devices.h"
 #include "tune/build.h"
 #include "tune/log/log_file.h"
 #include "tune/settings.h"
@@ -13,7 +16,7 @@ namespace burnish {
 
 struct Lab {
   // Times one kernel, with the caches as the rest of the model would leave them.
-  protocol::Sample sample(const Job& job, int64_t fewest_calls = 1) {
+  protocol::Sample sample(Device& device, const Job& job, int64_t fewest_calls = 1) {
     const protocol::Sample taken = device.sample(
         job,
         {std::max(measuring.number, fewest_calls), measuring.min_repeat_ms, model_weights_bytes},
@@ -23,17 +26,24 @@ struct Lab {
     return taken;
   }
 
+  // How many pieces of work should be under way at once. Building and timing never overlap on one
+  // machine, but a remote device has its next piece built while it measures.
+  int lanes() const { return devices.are_remote() ? 2 * std::max(devices.count(), 1) : 1; }
+
   Target target;
   Builder build;
-  Device& device;
+  Devices& devices;
   Journal& journal;
   Measuring measuring;
   int64_t model_weights_bytes = 0;
   std::optional<Roofline> roofline;
-  Deadline deadline = no_deadline;  // For trials. The device's own leaves time for a last race.
+  Deadline deadline = no_deadline;  // For trials. The devices' own leaves time for a last race.
   double reference_gflops = 2;      // A guess, until a large reference has run.
-  int64_t samples = 0;
-  int64_t disturbed_samples = 0;
+  std::atomic<int64_t> samples = 0;
+  std::atomic<int64_t> disturbed_samples = 0;
+
+  // While there are lanes, it guards the journal and the searches. Nothing slow is done under it.
+  std::mutex mutex;
 };
 
 }  // namespace burnish

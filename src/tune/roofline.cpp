@@ -53,11 +53,14 @@ std::optional<Roofline> measure_roofline(const Lab& lab) {
     orders.push_back(order_of(probe, list_schedules(probe.kernel, target).at(0).schedule));
 
   const std::vector<Built> built = lab.build(orders);
+  Lease lease(lab.devices);
   const auto billions_a_second = [&](const Built& probe, int64_t count, int64_t evicting_bytes) {
     double best = 0;
     for (int i = 0; i < samples; ++i) {
-      const protocol::Sample taken = lab.device.sample(
-          job_of(probe), {.model_weights_bytes = evicting_bytes}, lab.measuring.timeout_seconds);
+      const protocol::Sample taken = lease.use([&](Device& device) {
+        return device.sample(job_of(probe), {.model_weights_bytes = evicting_bytes},
+                             lab.measuring.timeout_seconds);
+      });
       best = std::max(best, static_cast<double>(count) / taken.ms * 1e-6);
     }
     return best;

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
-#include "runtime/timer.h"
 #include "tune/roofline.h"
 #include "tune/transfer.h"
 
@@ -19,12 +19,6 @@ constexpr int64_t second_chances = 5;
 // A trial that was this much slower than the holder's does not race.
 constexpr double hopeful_ratio = 1.03;
 
-// A clear loser is this much slower than the best. Its second sample is in case the first was
-// upset.
-constexpr double losing_ratio = 1.1;
-constexpr int64_t loser_samples = 2;
-constexpr int64_t usual_samples = 5;
-
 // What the shortest race and one more trial take together.
 constexpr double samples_in_reserve = 25;
 
@@ -35,15 +29,15 @@ double seconds_since(Deadline start) {
   return std::chrono::duration<double>(Deadline::clock::now() - start).count();
 }
 
-// Code that should work may be struck by what another left behind, or by the system. So it fails
-// only if it does so on a fresh worker too.
-template <class Step>
-auto with_second_chance(const Step& step) {
-  try {
-    return step();
-  } catch (const Failure&) {
-    return step();
-  }
+template <class Work>
+auto unlocked(std::unique_lock<std::mutex>& lock, const Work& work) {
+  struct Away {
+    ~Away() { lock.lock(); }
+    std::unique_lock<std::mutex>& lock;
+  };
+  lock.unlock();
+  const Away away{lock};
+  return work();
 }
 
 }  // namespace
@@ -52,6 +46,7 @@ Search::Search(const Task& task, Lab& lab, const Guide& guide)
     : task_(task), lab_(lab), guide_(guide), history_(task, lab.journal.log().records) {}
 
 void Search::hear(const Record& record) {
+  const Lock lock(lab_.mutex);
   if (task_.find(record.schedule)) history_.add(record);
 }
 
@@ -69,41 +64,57 @@ void Search::look_around() {
     guide_.tuner.learn(task_, lesson->source, lesson->trials);
 }
 
-void Search::play_round(int trials, const std::function<void()>& after_trial) {
+Round Search::open_round(int trials) {
+  Lock lock(lab_.mutex);
+  Round round{.candidates = choose(trials, lock), .runs_reference = trials > 0 && !expected_};
+  if (open_rounds_++ == 0) round_ = std::max(round_, history_.last_round() + 1);
+  promised_.insert(round.candidates.begin(), round.candidates.end());
+  return round;
+}
+
+void Search::play(const Round& round, const std::function<void()>& after_trial) {
   const Deadline start = Deadline::clock::now();
-  const double seconds_before = seconds_;
-  round_ = history_.last_round() + 1;
+  Lease lease(lab_.devices);
+  Lock lock(lab_.mutex);
+  auto count_time = [this, counted = start]() mutable {
+    seconds_ += seconds_since(std::exchange(counted, Deadline::clock::now()));
+  };
 
-  std::vector<int> chosen = choose(trials);
-  const bool is_first = trials > 0 && !expected_;
-  build(chosen, is_first);
-  if (reference_failure_) chosen.clear();
-  for (const int candidate : chosen) {
-    if (candidate != chosen.front() && !has_time_for_trial()) break;
-    try {
-      Record record = record_of(candidate);
-      record.ms = measure(candidate);
-      if (const Trial* trial = yardstick()) record.default_ms = trial->ms;
-      write(record);
-    } catch (const Failure& failure) {
-      write_failure(candidate, failure);
-    }
-    seconds_ = seconds_before + seconds_since(start);
-    after_trial();
+  const auto& [candidates, runs_reference] = round;
+  if (const std::optional<Built> reference = build(candidates, runs_reference, lock))
+    run_reference(*reference, lease, lock);
+  for (const int candidate : candidates) {
+    // A round that was opened in time has one trial at least, unless others can use the time.
+    const bool is_owed = candidate == candidates.front() && open_rounds_ == 1;
+    if (reference_failure_ || !(is_owed || has_time_for_trial())) break;
+    try_candidate(candidate, lease, lock);
+    promised_.erase(candidate);
+    count_time();
+    unlocked(lock, after_trial);
   }
-  judge();
-  guide_.tuner.learn(task_, task_.key, history_.trials());
+  for (const int candidate : candidates) promised_.erase(candidate);
+  --open_rounds_;
+  if (!is_racing_) judge(lease, lock);
 
-  seconds_ = seconds_before + seconds_since(start);
-  if (trials > 0 && !is_first) trial_seconds_ = seconds_since(start) / trials;
-  // No others will run again.
-  std::erase_if(built_, [&](const auto& entry) { return !finalists_.contains(entry.first); });
+  count_time();
+  if (!candidates.empty() && !runs_reference)
+    trial_seconds_ = seconds_since(start) / static_cast<double>(candidates.size());
+  drop_builds();
+}
+
+void Search::learn() {
+  Lock lock(lab_.mutex);
+  const std::vector<Trial> trials = history_.trials();
+  lock.unlock();
+  guide_.tuner.learn(task_, task_.key, trials);
 }
 
 // The default, then the seeds, then whatever the tuner likes.
-std::vector<int> Search::choose(int count) {
+std::vector<int> Search::choose(int count, Lock& lock) {
   if (!seeds_) look_around();
   std::vector<int> untried = history_.untried();
+  std::erase_if(untried, [&](int candidate) { return promised_.contains(candidate); });
+  count = std::min(count, static_cast<int>(untried.size()));
   std::vector<int> chosen;
   const auto take = [&](int candidate) {
     if (std::ssize(chosen) < count && std::erase(untried, candidate) > 0)
@@ -111,12 +122,16 @@ std::vector<int> Search::choose(int count) {
   };
   take(default_candidate);
   std::ranges::for_each(*seeds_, take);
-  if (const int rest = count - static_cast<int>(chosen.size()); rest > 0)
-    std::ranges::for_each(guide_.tuner.propose(task_, history_.trials(), untried, rest), take);
+  if (const int rest = count - static_cast<int>(chosen.size()); rest > 0) {
+    const std::vector<Trial> trials = history_.trials();
+    std::ranges::for_each(
+        unlocked(lock, [&] { return guide_.tuner.propose(task_, trials, untried, rest); }), take);
+  }
   return chosen;
 }
 
-void Search::build(std::vector<int> candidates, bool with_reference) {
+// Returns the reference, if it is asked for.
+std::optional<Built> Search::build(std::vector<int> candidates, bool with_reference, Lock& lock) {
   if (yardstick() != nullptr) candidates.push_back(default_candidate);
   std::ranges::sort(candidates);
   candidates.erase(std::ranges::unique(candidates).begin(), candidates.end());
@@ -126,19 +141,32 @@ void Search::build(std::vector<int> candidates, bool with_reference) {
   for (const int candidate : candidates)
     orders.push_back(order_of(task_.planned, task_.space[candidate].schedule));
   if (with_reference) orders.push_back(order_of(task_.planned, reference_schedule()));
+  if (orders.empty()) return std::nullopt;
 
-  const std::vector<Built> built = lab_.build(orders);
+  const std::vector<Built> built = unlocked(lock, [&] { return lab_.build(orders); });
   for (size_t i = 0; i < candidates.size(); ++i) built_.emplace(candidates[i], built[i]);
-  if (with_reference) run_reference(built.back());
+  return with_reference ? std::optional(built.back()) : std::nullopt;
 }
 
-void Search::run_reference(const Built& reference) {
+// No others will run again.
+void Search::drop_builds() {
+  std::set<int> kept = finalists_;
+  kept.insert(default_candidate);
+  kept.insert(promised_.begin(), promised_.end());
+  for (const Trial& trial : history_.unjudged()) kept.insert(trial.candidate);
+  std::erase_if(built_, [&](const auto& entry) { return !kept.contains(entry.first); });
+}
+
+void Search::run_reference(const Built& reference, Lease& lease, Lock& lock) {
   const auto flops = static_cast<double>(task_.flops);
-  const Deadline start = Deadline::clock::now();
+  const double timeout_seconds = lab_.measuring.timeout_seconds + flops / slowest_reference_flops;
+  Deadline start;
+  const auto run_on = [&](Device& device) {
+    start = Deadline::clock::now();
+    return with_second_chance([&] { return device.run(job_of(reference), timeout_seconds); });
+  };
   try {
-    const double timeout_seconds = lab_.measuring.timeout_seconds + flops / slowest_reference_flops;
-    expected_ =
-        with_second_chance([&] { return lab_.device.run(job_of(reference), timeout_seconds); });
+    expected_ = unlocked(lock, [&] { return lease.use(run_on); });
   } catch (const Failure& failure) {
     reference_failure_ = failure;
   }
@@ -146,52 +174,32 @@ void Search::run_reference(const Built& reference) {
   if (expected_ && flops > 1e8) lab_.reference_gflops = flops * 1e-9 / seconds_since(start);
 }
 
-protocol::Sample Search::sample(int candidate) {
-  const auto take = [&] { return lab_.sample(job_of(built_.at(candidate))); };
-  const bool has_passed_trial = history_.find(candidate) != nullptr;
-  return has_passed_trial ? with_second_chance(take) : take();
-}
-
-// The default's trial, if it is valid. All others are timed beside it.
+// The default's trial, if it is valid.
 const Trial* Search::yardstick() const {
   const Trial* trial = history_.find(default_candidate);
   return trial != nullptr && !trial->failure ? trial : nullptr;
 }
 
-// The default's time just now, over its time in its own trial.
-std::optional<double> Search::pace() {
-  if (yardstick() == nullptr) return std::nullopt;
+void Search::try_candidate(int candidate, Lease& lease, Lock& lock) {
+  Contest contest{.candidate = built_.at(candidate), .expected = expected_.value()};
+  for (const Trial& trial : history_.trials())
+    if (!trial.failure) contest.best_ms = std::min(contest.best_ms, trial.ms);
+  if (yardstick() != nullptr && built_.contains(default_candidate))
+    contest.yardstick = {built_.at(default_candidate), yardstick()->ms,
+                         [&](const Failure& failure) {
+                           const Lock again(lab_.mutex);
+                           write_failure(default_candidate, failure);
+                         }};
+  const auto try_on = [&](Device& device) { return hold_trial(contest, device, lab_); };
   try {
-    return sample(default_candidate).ms / yardstick()->ms;
+    const double ms = unlocked(lock, [&] { return lease.use(try_on); });
+    Record record = record_of(candidate);
+    record.ms = ms;
+    if (contest.yardstick) record.default_ms = contest.yardstick->ms;
+    write(record);
   } catch (const Failure& failure) {
-    write_failure(default_candidate, failure);
-    return std::nullopt;
+    write_failure(candidate, failure);
   }
-}
-
-// A shared machine's speed swings by half from one second to the next, and good schedules differ by
-// a few percent. So each sample lies between two of the default, and is corrected by them.
-double Search::measure(int candidate) {
-  lab_.device.check(job_of(built_.at(candidate)), expected_.value(),
-                    lab_.measuring.timeout_seconds);
-  const std::vector<Trial>& trials = history_.trials();
-  const auto best = std::ranges::min_element(trials, is_better);
-  const double hopeless_ms =
-      best == trials.end() || best->failure ? INFINITY : losing_ratio * best->ms;
-
-  std::vector<double> times;
-  std::optional<double> before = pace();
-  while (std::ssize(times) < lab_.measuring.repeat.value_or(usual_samples)) {
-    const double ms = sample(candidate).ms;
-    const std::optional<double> after = pace();
-    times.push_back(before && after ? ms / std::sqrt(*before * *after) : ms);
-    before = after;
-    if (!lab_.measuring.repeat && std::ssize(times) >= loser_samples &&
-        std::ranges::min(times) > hopeless_ms)
-      break;
-  }
-  // With nothing to correct them by, the fastest is the best guess, as noise only adds time.
-  return before ? summarize(times).median_ms : std::ranges::min(times);
 }
 
 bool Search::has_time_for_trial() const {
@@ -218,30 +226,42 @@ Entrants Search::choose_entrants(std::span<const Trial> fresh) const {
   return entrants;
 }
 
-// An entrant that fails is out for good, and the others start again.
-void Search::judge() {
+// An entrant that fails is out for good, and the others start again. Trials that end meanwhile are
+// left to a round that is still open, if there is one.
+void Search::judge(Lease& lease, Lock& lock) {
+  is_racing_ = true;
   for (std::vector<Trial> fresh; !(fresh = history_.unjudged()).empty();) {
     const Entrants entrants = choose_entrants(fresh);
-    std::vector<int> all = entrants.rivals;
-    all.push_back(entrants.holder);
-    build(all, /*with_reference=*/false);
-    finalists_ = {all.begin(), all.end()};
-    finalists_.insert(default_candidate);
+    const int64_t judged = std::max(round_, history_.last_round());
+    round_ = judged + 1;
+    finalists_ = {entrants.rivals.begin(), entrants.rivals.end()};
+    finalists_.insert(entrants.holder);
+    build({finalists_.begin(), finalists_.end()}, /*with_reference=*/false, lock);
 
+    const std::map<int, Built> field = built_;
     int running = entrants.holder;
+    const auto race_on = [&](Device& device) {
+      const auto sample = [&](int entrant) {
+        return with_second_chance(
+            [&] { return lab_.sample(device, job_of(field.at(running = entrant))); });
+      };
+      return race(entrants, sample, lab_.deadline);
+    };
     try {
-      const Verdict verdict =
-          race(entrants, [&](int entrant) { return sample(running = entrant); }, lab_.deadline);
+      const Verdict verdict = unlocked(lock, [&] { return lease.use(race_on); });
       Record record = record_of(verdict.winner);
+      record.round = judged;
       record.is_verdict = true;
       record.ms = verdict.ms;
       record.default_ms = verdict.fallback_ms;
       record.roofline = lab_.roofline;
       write(record);
+      if (open_rounds_ > 0) break;
     } catch (const Failure& failure) {
       write_failure(running, failure);
     }
   }
+  is_racing_ = false;
 }
 
 Record Search::record_of(int candidate) const {
@@ -278,14 +298,18 @@ double Search::best_ms() const {
 }
 
 Standing Search::standing() const {
-  const int64_t trials = std::ssize(history_.trials());
+  const Lock lock(lab_.mutex);
+  const int64_t promised = std::ssize(promised_), trials = std::ssize(history_.trials()) + promised;
+  // Every other trial needs the reference's outputs and the default's time.
+  const bool is_starting =
+      open_rounds_ > 0 && (!expected_ || promised_.contains(default_candidate));
   const double reference_seconds = static_cast<double>(task_.flops) * 1e-9 / lab_.reference_gflops;
   const auto uses = static_cast<double>(task_.uses.size());
   return {.cost_ms = best_ms() * uses,
           .trials = trials,
-          .trials_since_gain = history_.trials_since_gain(),
-          .untried = reference_failure_ ? 0 : std::ssize(task_.space) - trials,
-          .awaits_verdict = !history_.unjudged().empty(),
+          .trials_since_gain = history_.trials_since_gain() + promised,
+          .untried = reference_failure_ || is_starting ? 0 : std::ssize(task_.space) - trials,
+          .awaits_verdict = open_rounds_ == 0 && !is_racing_ && !history_.unjudged().empty(),
           .setup_seconds = expected_ ? 0 : reference_seconds,
           .trial_seconds = trial_seconds_,
           .least_ms = least_ms(task_, lab_) * uses};
@@ -301,6 +325,7 @@ std::string Search::problem() const {
 }
 
 TaskReport Search::report() const {
+  const Lock lock(lab_.mutex);
   TaskReport report{.name = task_.name(), .uses = std::ssize(task_.uses), .seconds = seconds_};
   const auto gflops = [&](double ms) { return static_cast<double>(task_.flops) / ms * 1e-6; };
   double latest_ms = 0;

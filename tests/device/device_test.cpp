@@ -9,6 +9,7 @@
 #include "device/jobs.h"
 #include "support/cpu.h"
 #include "support/errors.h"
+#include "support/process.h"
 
 namespace burnish {
 namespace {
@@ -34,8 +35,8 @@ Blob counted(Blob blob, int& count) {
 
 TEST(Device, DescribesItsMachine) {
   const Device device(real_worker());
-  EXPECT_EQ(device.machine().cpu.platform, this_platform);
-  EXPECT_EQ(device.machine().cpu.features, host_cpu().features);
+  EXPECT_EQ(device.link().machine().cpu.platform, this_platform);
+  EXPECT_EQ(device.link().machine().cpu.features, host_cpu().features);
 }
 
 TEST(Device, RunReturnsWhatWasWrittenAndMarksTheRest) {
@@ -145,9 +146,7 @@ TEST(Device, SendsABlobOnceForEachWorker) {
 }
 
 TEST(Device, LetsGoOfOldBlobsButNotOfTheJobsOwn) {
-  DeviceOptions options = real_worker();
-  options.capacity_bytes = 1;
-  Device device(options);
+  Device device(real_worker(), {.capacity_bytes = 1});
   int sent = 0;
   Job first = faulty_job("good");
   first.weights = counted(first.weights, sent);
@@ -160,24 +159,22 @@ TEST(Device, LetsGoOfOldBlobsButNotOfTheJobsOwn) {
 }
 
 TEST(Device, ItsDeadlineIsNoCandidatesFault) {
-  DeviceOptions options = real_worker();
-  options.deadline = deadline_after(0.3);
-  Device device(options);
+  Device device(real_worker(), {.deadline = deadline_after(0.3)});
   EXPECT_THROW(device.run(faulty_job("hangs"), 1e300), OutOfTime);
 }
 
 TEST(Device, RefusesAProgramThatIsNoWorker) {
-  EXPECT_THAT([] { Device({.command = {"false"}}); }, Refuses("false", "did not answer"));
-  EXPECT_THAT([] { Device({.command = {"yes"}}); }, Refuses("yes", "did not answer"));
+  EXPECT_THAT([] { link_to_worker({"false"}); }, Refuses("false", "did not answer"));
+  EXPECT_THAT([] { link_to_worker({"yes"}); }, Refuses("yes", "did not answer"));
   // It echoes the greeting, which is well framed and names no version.
-  EXPECT_THAT([] { Device({.command = {"cat"}}); }, Refuses("cat", "version 0"));
+  EXPECT_THAT([] { link_to_worker({"cat"}); }, Refuses("cat", "version 0"));
 }
 
 TEST(Worker, EndsOnAMessageThatIsTooLongOrMakesNoSense) {
   using namespace std::string_view_literals;
   for (const std::string_view message :
        {"\xff\xff\xff\x7f"sv, "\2\0\0\0\0\0\0\0{}"sv, "\x0b\0\0\0\0\0\0\0{\"run\":[1]}"sv}) {
-    Child worker(real_worker().command);
+    Child worker(worker_command);
     ASSERT_EQ(worker.channel().write(std::as_bytes(std::span(message)), no_deadline),
               Channel::Result::done);
     std::byte answer{};
@@ -187,10 +184,10 @@ TEST(Worker, EndsOnAMessageThatIsTooLongOrMakesNoSense) {
 }
 
 TEST(Worker, RefusesToReachOutsideItsMemory) {
-  Child worker(real_worker().command);
+  Child worker(worker_command);
   const auto fails = [&](const protocol::Request& request) {
     protocol::Payload payload(4);
-    protocol::send(worker.channel(), request, payload, no_deadline);
+    protocol::send(worker.channel(), {request}, payload, no_deadline);
     return protocol::receive_reply(worker.channel(), payload, no_deadline).failure.has_value();
   };
   EXPECT_FALSE(fails(protocol::Allocate{"a", 8}));

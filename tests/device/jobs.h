@@ -6,7 +6,9 @@
 
 namespace burnish {
 
-inline DeviceOptions real_worker() { return {.command = {BURNISH_COMMAND, "worker"}}; }
+inline const std::vector<std::string> worker_command{BURNISH_COMMAND, "worker"};
+
+inline std::unique_ptr<Link> real_worker() { return link_to_worker(worker_command); }
 
 // It triples x[i] = i % 7.
 inline Job faulty_job(const std::string& module, int threads = 2) {

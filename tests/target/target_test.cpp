@@ -106,9 +106,9 @@ TEST(Target, RefusesTheRestByNameWithTheNearest) {
               Refuses("android", "aarch64-unknown-linux-gnu"));
   EXPECT_THAT(parsing("llvm -mtriple=aarch64-linux-gnu -mattr=-neon"), Refuses("'neon'"));
   EXPECT_THAT(on_x86("-mcpu=skylake-avx51"), Refuses("'skylake-avx51'", "'skylake-avx512'"));
-  EXPECT_THAT(on_x86("-mcpu=cortex-a72"), Refuses("-mtriple=aarch64-linux-gnu"));
+  EXPECT_THAT(on_x86("-mcpu=cortex-a72"), Refuses("-mtriple=aarch64-unknown-linux-gnu"));
   EXPECT_THAT(on_x86("-mcpu=skx -mcpu=skx"), Refuses("twice"));
-  EXPECT_THAT(on_x86("-mcpu=x86-64"), Refuses("SSE4.2"));
+  EXPECT_THAT(on_x86("-mcpu=x86-64"), Refuses("sse4.2"));
   EXPECT_THAT(on_x86("-mattr=+avx512"), Refuses("'avx512'", "'avx512f'"));
 }
 
@@ -141,7 +141,8 @@ TEST(NamedCpus, AgreeWithClang) {
   if (!clang) GTEST_SKIP() << "clang-22 is not installed; `make lint` installs it";
   for (const Arch arch : all_archs) {
     for (const NamedCpu& cpu : named_cpus(arch)) {
-      if (cpu.features.empty()) continue;
+      // Ours has NEON, and LLVM's does not.
+      if (cpu.features.empty() || (arch == Arch::armv7 && cpu.name == "generic")) continue;
       const Target target = named(arch, cpu.name);
       const TempDir folder;
       write_file(folder.path() / "f.c", "void f(void) {}");

@@ -14,6 +14,10 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Pair;
 
+void play_round(Search& search, int trials) {
+  search.play(search.open_round(trials), [] {});
+}
+
 class FaultySearch : public testing::Test {
  protected:
   // A candidate's family is the name of its module.
@@ -40,7 +44,7 @@ class FaultySearch : public testing::Test {
 
   TaskReport play(const std::vector<int>& rounds) {
     Search search = resume();
-    for (const int trials : rounds) search.play_round(trials, [] {});
+    for (const int trials : rounds) play_round(search, trials);
     return search.report();
   }
 
@@ -48,12 +52,12 @@ class FaultySearch : public testing::Test {
   std::string reference_ = "good";
   TempDir folder_;
   Journal journal_{folder_.path() / "log"};
-  Device device_{real_worker()};
+  std::unique_ptr<Devices> devices_ = one_device(Device(real_worker()));
   std::unique_ptr<Tuner> tuner_ = make_tuner("gridsearch", Target::host(), 0);
   Guide guide_{*tuner_};
   Lab lab_{.target = Target::host(),
            .build = [this](auto orders) { return build(orders); },
-           .device = device_,
+           .devices = *devices_,
            .journal = journal_,
            .measuring = {.min_repeat_ms = 0, .timeout_seconds = 3}};
 };
@@ -98,7 +102,7 @@ TEST_F(FaultySearch, NothingIsTriedWithoutAReference) {
   offer({"good", "slow"});
   reference_ = "crashes";
   Search search = resume();
-  search.play_round(2, [] {});
+  play_round(search, 2);
   EXPECT_THAT(search.report().problem, HasSubstr("its reference failed (crash: signal"));
   EXPECT_EQ(search.standing().untried, 0);
   EXPECT_TRUE(records().empty());
@@ -108,7 +112,8 @@ TEST_F(FaultySearch, AReferenceThatIsStruckGetsAFreshWorker) {
   offer({"good", "slow"});
   reference_ = "crashes_later";
   // Its next call on this worker is the fatal one.
-  for (int call = 1; call < 25; ++call) device_.run(faulty_job(reference_, 1), 100);
+  for (int call = 1; call < 25; ++call)
+    Lease(*devices_).use([&](Device& device) { device.run(faulty_job(reference_, 1), 100); });
   const TaskReport report = play({2});
   EXPECT_EQ(report.trials, 2);
   EXPECT_THAT(report.failures, testing::IsEmpty());
@@ -120,7 +125,8 @@ TEST_F(FaultySearch, ARoundThatWasCutShortKeepsItsTrialsAndIsJudgedOnResuming) {
   const auto interrupt = [&] {
     if (++trials == 2) throw OutOfTime();
   };
-  EXPECT_THROW(resume().play_round(3, interrupt), OutOfTime);
+  Search search = resume();
+  EXPECT_THROW(search.play(search.open_round(3), interrupt), OutOfTime);
   EXPECT_EQ(find_winner(records())->schedule.family, "slow");
   EXPECT_TRUE(resume().standing().awaits_verdict);
 
@@ -129,10 +135,27 @@ TEST_F(FaultySearch, ARoundThatWasCutShortKeepsItsTrialsAndIsJudgedOnResuming) {
   EXPECT_FALSE(resume().standing().awaits_verdict);
 }
 
+TEST_F(FaultySearch, RoundsThatAreOpenTogetherShareNoCandidate) {
+  offer({"slow", "slow", "slow", "good", "slow"});
+  Search search = resume();
+  const Round first = search.open_round(1);
+  EXPECT_EQ(search.standing().untried, 0);  // Until the default has its time.
+  search.play(first, [] {});
+
+  const Round second = search.open_round(2), third = search.open_round(3);
+  EXPECT_THAT(second.candidates, ElementsAre(1, 2));
+  EXPECT_THAT(third.candidates, ElementsAre(3, 4));
+  EXPECT_EQ(search.standing().trials, 5);
+  search.play(second, [] {});
+  search.play(third, [] {});
+  EXPECT_EQ(find_winner(records())->schedule.family, "good");
+  EXPECT_FALSE(resume().standing().awaits_verdict);
+}
+
 TEST_F(FaultySearch, DoesNotRepeatWhatAnotherRunHasTried) {
   offer({"slow", "crashes", "good"});
   Search search = resume();
-  search.play_round(1, [] {});
+  play_round(search, 1);
   Journal(folder_.path() / "log").write(trial(task_.space[1].schedule, 1, 1e6));
   journal_.write(Heat{"our own line comes after theirs"});
   const Log news = journal_.catch_up();

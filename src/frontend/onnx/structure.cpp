@@ -26,12 +26,12 @@ Items optional_has_element(Call& call, Scope& /*scope*/, const Items& inputs) {
   return {spell::truth(call.graph(), !is_absent(input_at(inputs, 0)))};
 }
 
-struct Operator {
+struct Structural {
   std::string_view name;
   StructuralConverter convert;
 };
 
-constexpr auto operators = std::to_array<Operator>({
+constexpr auto structurals = std::to_array<Structural>({
     {"ConcatFromSequence", convert::concat_from_sequence},
     {"Identity", identity},
     {"If", convert::branch},
@@ -53,8 +53,8 @@ constexpr auto operators = std::to_array<Operator>({
 }  // namespace
 
 StructuralConverter find_structural_converter(std::string_view op) {
-  const auto* found = std::ranges::find(operators, op, &Operator::name);
-  return found == operators.end() ? nullptr : found->convert;
+  const auto* found = std::ranges::find(structurals, op, &Structural::name);
+  return found == structurals.end() ? nullptr : found->convert;
 }
 
 Item input_at(const Items& inputs, size_t position) {

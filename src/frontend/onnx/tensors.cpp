@@ -19,7 +19,7 @@ constexpr int64_t most_elements = int64_t{1} << 36;
 // A few bytes of a file can claim a sparse tensor of any size.
 constexpr int64_t most_sparse_elements = int64_t{1} << 28;
 
-UserError damaged(std::string cause) {
+UserError damaged_tensor(std::string cause) {
   return UserError({.cause = std::move(cause), .cure = "export or download the model again"});
 }
 
@@ -27,7 +27,7 @@ int64_t count_elements(const std::vector<int64_t>& shape, int64_t most) {
   int64_t count = 1;
   for (const int64_t dim : shape) {
     if (dim < 0 || dim > most / std::max<int64_t>(count, 1))
-      throw damaged(fmt::format("its shape {} is impossible", format_shape(shape)));
+      throw damaged_tensor(fmt::format("its shape {} is impossible", format_shape(shape)));
     count *= dim;
   }
   return count;
@@ -92,8 +92,8 @@ Tensor TensorReader::dense(proto::Tensor& stored) {
   const auto [bytes, stride] =
       source.file || !raw.empty() ? Elements{source.bytes, width} : typed_elements(stored, dtype);
   if (bytes.size() != count * stride)
-    throw damaged(fmt::format("its shape {} needs {} elements, and it holds {}",
-                              format_shape(shape), count, bytes.size() / stride));
+    throw damaged_tensor(fmt::format("its shape {} needs {} elements, and it holds {}",
+                                     format_shape(shape), count, bytes.size() / stride));
 
   if (source.file && count > 0 && dtype != DType::boolean &&
       reinterpret_cast<uintptr_t>(bytes.data()) % width == 0)
@@ -116,7 +116,7 @@ Tensor TensorReader::scattered(proto::SparseTensor& stored) {
   // A place is one coordinate for each axis, or one row-major position.
   const std::vector<int64_t> axes = places.shape().size() == 2 ? shape : std::vector{count};
   if (places.dtype() != DType::i64 || places.size() != values.size() * std::ssize(axes))
-    throw damaged("its indices do not match its values");
+    throw damaged_tensor("its indices do not match its values");
 
   Tensor tensor(values.dtype(), shape);
   const size_t width = size_bytes(values.dtype());
@@ -124,7 +124,8 @@ Tensor TensorReader::scattered(proto::SparseTensor& stored) {
   for (int64_t i = 0; i < values.size(); ++i) {
     int64_t position = 0;
     for (const int64_t size : axes) {
-      if (*coordinate < 0 || *coordinate >= size) throw damaged("an index lies outside its shape");
+      if (*coordinate < 0 || *coordinate >= size)
+        throw damaged_tensor("an index lies outside its shape");
       position = position * size + *coordinate++;
     }
     std::memcpy(&tensor.bytes()[position * width], &values.bytes()[i * width], width);
@@ -139,9 +140,10 @@ TensorReader::Source TensorReader::external_bytes(const proto::Tensor& stored, i
   const std::string_view contents = file->text();
   const auto offset = parse_integer(entries["offset"]), length = parse_integer(entries["length"]);
   if (!offset || !length || *offset < 0 || *length < 0)
-    throw damaged("its place in the external data is not a pair of numbers");
+    throw damaged_tensor("its place in the external data is not a pair of numbers");
   if (*length > std::ssize(contents) - *offset)
-    throw damaged(fmt::format("its external data {} is cut short", quote(entries["location"])));
+    throw damaged_tensor(
+        fmt::format("its external data {} is cut short", quote(entries["location"])));
   return {contents.substr(*offset, *length), file};
 }
 

@@ -27,7 +27,7 @@ void need_multiple(Value x, int axis, const Index& factor) {
 }
 
 // A place that may count from the end. Its sign need not be known yet.
-Index from_start(const Index& place, const Index& size) {
+Index counted_from_start(const Index& place, const Index& size) {
   return place + size * min(max(-place, 0), 1);
 }
 
@@ -147,8 +147,8 @@ Value slice_between(Value x, int axis, const Index& start, const Index& end, con
   graph.require(is_less(step, 0) || is_less(0, step), "a slice's step is 0");
   const Index& size = x.dim(axis);
   const Index backward = min(max(-step, 0), 1), top = size - backward;
-  const Index first = min(max(from_start(start, size), 0), top);
-  const Index stop = min(max(from_start(end, size), -backward), top);
+  const Index first = min(max(counted_from_start(start, size), 0), top);
+  const Index stop = min(max(counted_from_start(end, size), -backward), top);
   const Index distance = (stop - first) * (1 - 2 * backward);
   const Index count = settle(graph, max(ceil_div(distance, max(max(step, -step), 1)), 0), "a size");
   if (first == 0 && count == size && step == 1) return x;

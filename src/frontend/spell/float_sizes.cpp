@@ -12,7 +12,7 @@
 namespace burnish::spell {
 namespace {
 
-constexpr int64_t most_elements = 16;
+constexpr int64_t most_traced_elements = 16;
 constexpr int deepest = 64;
 // With these, one more operation cannot overflow.
 constexpr int64_t largest_numerator = int64_t{1} << 40;
@@ -69,7 +69,8 @@ class Finder {
   // An element that is no fraction is left out, which the count then shows.
   std::optional<Fractions> find(Value x, int depth) {
     const Index count = x.type().size();
-    if (depth > deepest || x.rank() > 1 || !count.is_constant() || count.constant() > most_elements)
+    if (depth > deepest || x.rank() > 1 || !count.is_constant() ||
+        count.constant() > most_traced_elements)
       return std::nullopt;
     if (!found_.contains(x.id)) {
       Fractions elements = is_float(x.dtype()) ? of_floats(x, depth) : of_integers(x);

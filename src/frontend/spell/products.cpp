@@ -27,7 +27,7 @@ UserError bad_equation(std::string cause) {
   return UserError({.cause = std::move(cause), .cure = "check the equation and the input shapes"});
 }
 
-bool has(const Labels& labels, int label) { return std::ranges::count(labels, label) > 0; }
+bool has_label(const Labels& labels, int label) { return std::ranges::count(labels, label) > 0; }
 
 template <class Test>
 Labels those(const Labels& labels, Test test) {
@@ -68,7 +68,8 @@ struct Factor {
 
   Shape dims_of(const Labels& some) const {
     Shape dims;
-    for (const int label : some) dims.push_back(has(labels, label) ? value.dim(axis_of(label)) : 1);
+    for (const int label : some)
+      dims.push_back(has_label(labels, label) ? value.dim(axis_of(label)) : 1);
     return dims;
   }
 
@@ -76,7 +77,7 @@ struct Factor {
   Value arranged(const Labels& wanted) const {
     std::vector<int> order;
     for (const int label : wanted)
-      if (has(labels, label)) order.push_back(axis_of(label));
+      if (has_label(labels, label)) order.push_back(axis_of(label));
     return ops::reshape(std::ranges::is_sorted(order) ? value : ops::transpose(value, order),
                         dims_of(wanted));
   }
@@ -88,7 +89,7 @@ struct Factor {
       if (value.dim(axes.back()) != 1) longer.push_back(axes.back());
     }
     return {squeeze(sum(value, longer), axes),
-            those(labels, [&](int label) { return !has(gone, label); })};
+            those(labels, [&](int label) { return !has_label(gone, label); })};
   }
 };
 
@@ -126,18 +127,19 @@ Factor contract(Factor a, Factor b, const Labels& needed) {
   // An axis of one element broadcasts, just as a label that is absent does.
   const auto drop_own = [&](const Factor& x, const Factor& other) {
     return x.summed_over(those(x.labels, [&](int label) {
-      return has(other.labels, label) ? x.dims_of({label})[0] == 1 : !has(needed, label);
+      return has_label(other.labels, label) ? x.dims_of({label})[0] == 1
+                                            : !has_label(needed, label);
     }));
   };
   a = drop_own(a, b);
   b = drop_own(b, a);
   a = drop_own(a, b);
 
-  const Labels shared = those(a.labels, [&](int label) { return has(b.labels, label); });
-  const Labels batch = those(shared, [&](int label) { return has(needed, label); });
-  const Labels inner = those(shared, [&](int label) { return !has(needed, label); });
-  const Labels rows = those(a.labels, [&](int label) { return !has(shared, label); });
-  const Labels columns = those(b.labels, [&](int label) { return !has(shared, label); });
+  const Labels shared = those(a.labels, [&](int label) { return has_label(b.labels, label); });
+  const Labels batch = those(shared, [&](int label) { return has_label(needed, label); });
+  const Labels inner = those(shared, [&](int label) { return !has_label(needed, label); });
+  const Labels rows = those(a.labels, [&](int label) { return !has_label(shared, label); });
+  const Labels columns = those(b.labels, [&](int label) { return !has_label(shared, label); });
   const Labels labels = joined({batch, rows, columns});
   if (inner.empty()) return {a.arranged(labels) * b.arranged(labels), labels};
 
@@ -187,7 +189,7 @@ Labels read_result(std::optional<std::string_view> term, Labels given) {
                    })});
   const Labels result = read_labels(*term, hidden_axes);
   for (const int label : result)
-    if (!has(given, label) || std::ranges::count(result, label) > 1)
+    if (!has_label(given, label) || std::ranges::count(result, label) > 1)
       throw bad_equation(fmt::format(
           "the result {} repeats a label, or has one that no operand has", quote(*term)));
   return result;
@@ -231,7 +233,8 @@ Value einsum(std::string_view equation, const Values& operands) {
   Factor total = without_repeats(factors[0]);
   for (size_t i = 1; i < factors.size(); ++i)
     total = contract(total, without_repeats(factors[i]), joined({result, labels_from(i + 1)}));
-  return total.summed_over(those(total.labels, [&](int label) { return !has(result, label); }))
+  return total
+      .summed_over(those(total.labels, [&](int label) { return !has_label(result, label); }))
       .arranged(result);
 }
 

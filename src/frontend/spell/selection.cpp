@@ -23,7 +23,7 @@
 namespace burnish::spell {
 namespace {
 
-constexpr int64_t most_elements = int64_t{1} << 36;
+constexpr int64_t most_selected = int64_t{1} << 36;
 constexpr int64_t shortest_run = 4;
 
 // The vector of `size` that has values[i] at places[i].
@@ -70,7 +70,7 @@ Value positions_where(Value mask, Known& known) {
   mask = ops::reshape(mask, {size});
   const Value ranks = ranks_of(mask), places = select(mask, ranks, number(ranks, -1));
   const Index count = ops::measure(sum(ops::cast(mask, DType::i64), {0}),
-                                   {0, std::clamp<int64_t>(size.bounds().high, 1, most_elements)},
+                                   {0, std::clamp<int64_t>(size.bounds().high, 1, most_selected)},
                                    (size.typical() + 1) / 2, "the number of elements found");
   return place(ops::iota(graph, size), places, count);
 }

@@ -1,6 +1,7 @@
 // `burnish-runtime`: the commands of `burnish` that need no compiler, for the device.
 #include "device/worker.h"
 #include "runner/describe.h"
+#include "runner/pool_commands.h"
 #include "runner/run.h"
 #include "support/program.h"
 
@@ -8,7 +9,7 @@ namespace burnish::cli {
 namespace {
 
 void run_command(const RunOptions& options, Format format) {
-  run_compiled(options, [&] { return to_path(options.file); }, format);
+  run_compiled(options, [&](const auto& /*remote*/) { return to_path(options.file); }, format);
 }
 
 void inspect_command(const std::string& file, Format format) {
@@ -29,6 +30,8 @@ void add_commands(const Command& root) {
   const auto file = std::make_shared<std::string>();
   inspect.argument("FILE", *file, file_help);
   inspect.does(file, inspect_command);
+
+  add_pool_commands(root);
 }
 
 }  // namespace
@@ -38,9 +41,10 @@ int main(int argc, char** argv) {
   using namespace burnish;
   const std::vector<std::string> words = program_arguments(argc, argv);
   if (words == std::vector<std::string>{"worker"}) return run_worker();
-  return cli::execute({.name = "burnish-runtime",
-                       .summary = "Runs what Burnish has compiled.",
-                       .examples = {"run --print-time module.tar"},
-                       .add_commands = cli::add_commands},
-                      words);
+  return cli::execute(
+      {.name = "burnish-runtime",
+       .summary = "Runs what Burnish has compiled, and serves a device pool.",
+       .examples = {"run --print-time module.tar", "server --tracker 127.0.0.1:9190 --key board"},
+       .add_commands = cli::add_commands},
+      words);
 }

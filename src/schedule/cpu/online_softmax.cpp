@@ -18,13 +18,12 @@
 #include "schedule/cpu/access.h"
 #include "schedule/cpu/families.h"
 #include "schedule/cpu/pieces.h"
+#include "schedule/cpu/tiling.h"
 #include "schedule/windows.h"
 #include "target/traffic.h"
 
 namespace burnish::cpu {
 namespace {
-
-Expr real(double value) { return constant(DType::f32, value); }
 
 struct Queries {
   Load read;

@@ -13,6 +13,7 @@
 
 #include "schedule/cpu/families.h"
 #include "schedule/cpu/matrices.h"
+#include "schedule/cpu/tiling.h"
 
 namespace burnish::cpu {
 namespace {
@@ -32,7 +33,6 @@ Exprs from_products(const Exprs& m) {
   return {(m[0] + m[3]) + (m[6] - m[4]), m[2] + m[4], m[1] + m[3], (m[0] - m[1]) + (m[2] + m[5])};
 }
 
-Expr real(double value) { return constant(DType::f32, value); }
 Expr magnitude(const Expr& x) { return call(Fn::abs, {x}); }
 
 Expr finite_or_zero(const Expr& x) {

@@ -42,6 +42,12 @@ DynamicLibrary DynamicLibrary::from_bytes(std::string_view contents) {
   return DynamicLibrary(load_library(path, "set TMPDIR to a folder where programs may run"));
 }
 
+std::optional<DynamicLibrary> DynamicLibrary::of_system(const std::string& name) {
+  void* handle = ::dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) return std::nullopt;
+  return DynamicLibrary({handle, ::dlclose});
+}
+
 const void* DynamicLibrary::find(const std::string& symbol) const {
   return ::dlsym(handle_.get(), symbol.c_str());
 }

@@ -61,6 +61,10 @@ int64_t spawn(const std::vector<std::string>& command, std::array<int, 3> stream
     posix_spawn_file_actions_init(&actions);
     for (int stream = 0; stream < std::ssize(streams); ++stream)
       posix_spawn_file_actions_adddup2(&actions, streams[stream], stream);
+#if defined(__GLIBC__)
+    // Or it would hold a server's sockets open.
+    posix_spawn_file_actions_addclosefrom_np(&actions, std::ssize(streams));
+#endif
 
     // Outside the terminal's group, a write to the terminal may raise SIGTTOU unless it is blocked.
     sigset_t blocked;

@@ -36,6 +36,14 @@ DynamicLibrary DynamicLibrary::from_bytes(std::string_view contents) {
       {load_library(path), [folder](HMODULE library) { ::FreeLibrary(library); }});
 }
 
+// Beside the program or in the system's folder, and never in the current one.
+std::optional<DynamicLibrary> DynamicLibrary::of_system(const std::string& name) {
+  HMODULE library =
+      ::LoadLibraryExW(to_path(name).c_str(), nullptr, LOAD_LIBRARY_SEARCH_DEFAULT_DIRS);
+  if (library == nullptr) return std::nullopt;
+  return DynamicLibrary({library, ::FreeLibrary});
+}
+
 const void* DynamicLibrary::find(const std::string& symbol) const {
   return reinterpret_cast<const void*>(
       ::GetProcAddress(static_cast<HMODULE>(handle_.get()), symbol.c_str()));

@@ -38,7 +38,8 @@ Pipe make_pipe(bool we_read) {
                                       (we_read ? PIPE_ACCESS_INBOUND : PIPE_ACCESS_OUTBOUND) |
                                           FILE_FLAG_OVERLAPPED | FILE_FLAG_FIRST_PIPE_INSTANCE,
                                       PIPE_TYPE_BYTE | PIPE_REJECT_REMOTE_CLIENTS, 1, pipe_bytes,
-                                      pipe_bytes, 0, nullptr))};
+                                      pipe_bytes, 0, nullptr)),
+            Handle()};
   require(static_cast<bool>(pipe.ours));
   pipe.theirs = Handle(::CreateFileW(name.c_str(), we_read ? GENERIC_WRITE : GENERIC_READ, 0,
                                      nullptr, OPEN_EXISTING, 0, nullptr));
@@ -120,6 +121,33 @@ std::wstring command_line(const std::vector<std::string>& command) {
   return to_path(line).native();
 }
 
+// The only handles that a child is to inherit.
+class Bequest {
+ public:
+  explicit Bequest(std::span<const Handle> handles) {
+    for (const Handle& handle : handles)
+      if (handle) handles_.push_back(handle.get());
+    SIZE_T bytes = 0;
+    ::InitializeProcThreadAttributeList(nullptr, 1, 0, &bytes);
+    storage_.resize(bytes);
+    require(::InitializeProcThreadAttributeList(list(), 1, 0, &bytes));
+    require(::UpdateProcThreadAttribute(list(), 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
+                                        handles_.data(), handles_.size() * sizeof(HANDLE), nullptr,
+                                        nullptr));
+  }
+  Bequest(const Bequest&) = delete;
+  Bequest& operator=(const Bequest&) = delete;
+  ~Bequest() { ::DeleteProcThreadAttributeList(list()); }
+
+  LPPROC_THREAD_ATTRIBUTE_LIST list() {
+    return reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(storage_.data());
+  }
+
+ private:
+  std::vector<HANDLE> handles_;
+  std::vector<std::byte> storage_;
+};
+
 // A program in a job of its own. The job holds all that it starts, and dies with us.
 class Job {
  public:
@@ -155,20 +183,22 @@ class Job {
  private:
   int64_t id() const { return reinterpret_cast<intptr_t>(job_.get()); }
 
-  // Children start one at a time, under the clean-up's lock, and only meanwhile can the copies of
-  // their streams be inherited. So none gets another's pipes.
+  // It inherits its streams, and none of a server's sockets.
   void start(const std::vector<std::string>& command, std::array<HANDLE, 3> streams) {
     const std::array copies{duplicate(streams[0], true), duplicate(streams[1], true),
                             duplicate(streams[2], true)};
-    STARTUPINFOW startup{.cb = sizeof startup,
-                         .dwFlags = STARTF_USESTDHANDLES,
-                         .hStdInput = copies[0].get(),
-                         .hStdOutput = copies[1].get(),
-                         .hStdError = copies[2].get()};
+    Bequest bequest(copies);
+    STARTUPINFOEXW startup{.StartupInfo = {.cb = sizeof startup,
+                                           .dwFlags = STARTF_USESTDHANDLES,
+                                           .hStdInput = copies[0].get(),
+                                           .hStdOutput = copies[1].get(),
+                                           .hStdError = copies[2].get()},
+                           .lpAttributeList = bequest.list()};
     PROCESS_INFORMATION started{};
-    if (!::CreateProcessW(nullptr, command_line(command).data(), nullptr, nullptr, TRUE,
-                          CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP, nullptr, nullptr, &startup,
-                          &started)) {
+    if (!::CreateProcessW(
+            nullptr, command_line(command).data(), nullptr, nullptr, TRUE,
+            CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP | EXTENDED_STARTUPINFO_PRESENT, nullptr,
+            nullptr, &startup.StartupInfo, &started)) {
       const std::string reason = windows::last_error().message();
       throw UserError({.where = printable(command[0]),
                        .cause = fmt::format("cannot start it ({})", reason),

@@ -1,5 +1,7 @@
 #include "support/program.h"
 
+#include <atomic>
+
 #include "support/cleanup.h"
 #include "support/windows/handle.h"
 
@@ -8,6 +10,8 @@
 
 namespace burnish {
 namespace {
+
+std::atomic<void (*)()> on_termination = nullptr;
 
 void stop_jobs(std::span<const int64_t> jobs) {
   for (const int64_t job : jobs) ::TerminateJobObject(windows::to_handle(job), 1);
@@ -18,7 +22,9 @@ BOOL WINAPI on_interrupt(DWORD event) {
   // The statuses that SIGINT and SIGTERM give elsewhere.
   const bool is_from_keyboard = event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT;
   clean_up(stop_jobs);
-  return ::TerminateProcess(::GetCurrentProcess(), is_from_keyboard ? 130 : 143);
+  const bool is_success = !is_from_keyboard && on_termination != nullptr;
+  if (is_success) on_termination.load()();
+  return ::TerminateProcess(::GetCurrentProcess(), is_success ? 0 : is_from_keyboard ? 130 : 143);
 }
 
 }  // namespace
@@ -35,6 +41,10 @@ std::vector<std::string> program_arguments(int /*argc*/, char** /*argv*/) {
 }
 
 void exit_on_interrupt() { ::SetConsoleCtrlHandler(on_interrupt, TRUE); }
+
+void treat_termination_as_success(void (*last_words)()) { on_termination = last_words; }
+
+int allow_open_files(int wanted) { return wanted; }
 
 std::optional<int> terminal_columns() {
   HANDLE console = ::GetStdHandle(STD_ERROR_HANDLE);

@@ -73,12 +73,13 @@ std::map<std::string, Forms> find_forms(const Model& model) {
 
 // A form's time over the base's, from samples that alternate with the base's. Layouts differ by
 // less than a machine drifts, so a gain counts only as far as three laps of four show it.
-double time_over_base(const Job& form, const Job& base, std::vector<double>& base_ms, Lab& lab) {
+double time_over_base(const Job& form, const Job& base, std::vector<double>& base_ms,
+                      Device& device, Lab& lab) {
   std::vector<double> ratios;
-  base_ms.push_back(lab.sample(base, fewest_calls).ms);
+  base_ms.push_back(lab.sample(device, base, fewest_calls).ms);
   while (ratios.size() < most_laps) {
-    const double before = base_ms.back(), ms = lab.sample(form, fewest_calls).ms;
-    base_ms.push_back(lab.sample(base, fewest_calls).ms);
+    const double before = base_ms.back(), ms = lab.sample(device, form, fewest_calls).ms;
+    base_ms.push_back(lab.sample(device, base, fewest_calls).ms);
     ratios.push_back(ms / std::sqrt(before * base_ms.back()));
     std::ranges::sort(ratios);
     const double median = ratios[ratios.size() / 2];
@@ -103,10 +104,13 @@ Heat run_heat(const std::string& base, const Forms& forms, const Schedule& best,
 
   Heat heat{base, to_string(lab.target), hardware_key(lab.target), {{base, 1}}};
   std::vector<double> base_ms;
+  Lease lease(lab.devices);
   for (size_t i = 0; i < keys.size(); ++i) {
     try {
       if (keys[i] != base)
-        heat.ms[keys[i]] = time_over_base(job_of(built[i]), job_of(yardstick), base_ms, lab);
+        heat.ms[keys[i]] = lease.use([&](Device& device) {
+          return time_over_base(job_of(built[i]), job_of(yardstick), base_ms, device, lab);
+        });
     } catch (const Failure& failure) {
       notice(fmt::format("leaving out a layout of {} ({})",
                          quote(forms.kernels.at(base).description), to_string(failure)));
@@ -158,15 +162,24 @@ Survey survey_layouts(const Model& model, Lab& lab,
                       const std::function<void(size_t, size_t)>& progress) {
   const Replay tuned = replay(model, std::nullopt, lab.journal.log());
   const std::map<std::string, Forms> all = find_forms(model);
+  const std::vector<Heat>& heats = lab.journal.log().heats;
+  std::vector<std::string> untimed;
+  for (const auto& [base, forms] : all)
+    if (std::ranges::count(heats, base, &Heat::key) == 0) untimed.push_back(base);
+  size_t done = all.size() - untimed.size();
+  const auto time_one = [&](int64_t i) {
+    const Task& task = *std::ranges::find(tuned.tasks, untimed[i], &Task::key);
+    const Heat heat =
+        run_heat(task.key, all.at(task.key), tuned.order.schedules[task.uses[0]], lab);
+    const std::scoped_lock lock(lab.mutex);
+    lab.journal.write(heat);
+    progress(++done, all.size());
+  };
+  progress(done, all.size());
+  for_each_in_parallel(std::ssize(untimed), time_one, lab.lanes());
+
   Survey survey;
-  size_t done = 0;
   for (const auto& [base, forms] : all) {
-    progress(done++, all.size());
-    const std::vector<Heat>& heats = lab.journal.log().heats;
-    if (std::ranges::count(heats, base, &Heat::key) == 0) {
-      const Task& task = *std::ranges::find(tuned.tasks, base, &Task::key);
-      lab.journal.write(run_heat(base, forms, tuned.order.schedules[task.uses[0]], lab));
-    }
     const Heat& heat = *std::ranges::find(heats, base, &Heat::key);
     for (const Sighting& seen : forms.sightings) {
       GroupTimes& times = survey.try_emplace(seen.group, nothing_known()).first->second;

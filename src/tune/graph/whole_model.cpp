@@ -28,18 +28,21 @@ std::optional<Verdict> race_models(const std::vector<Order>& orders, const Entra
       lab.measuring.timeout_seconds * static_cast<double>(orders[0].schedules.size());
   int running = safe;
   const auto job = [&](int entrant) -> const Job& { return job_of(built[running = entrant]); };
-  try {
+  const auto race_on = [&](Device& device) {
     const int64_t safe_bytes = job(safe).weights.size_bytes;
-    lab.device.widen(2 * (safe_bytes + job(bold).weights.size_bytes));
-    const std::vector<Blob> expected = lab.device.run(job(safe), timeout_seconds);
+    device.widen(2 * (safe_bytes + job(bold).weights.size_bytes));
+    const std::vector<Blob> expected = device.run(job(safe), timeout_seconds);
     if (compares_outputs)
-      lab.device.check(job(bold), expected, timeout_seconds);
+      device.check(job(bold), expected, timeout_seconds);
     else
-      lab.device.run(job(bold), timeout_seconds);
+      device.run(job(bold), timeout_seconds);
     const auto sample = [&](int entrant) {
-      return lab.device.sample(job(entrant), sampling, timeout_seconds);
+      return device.sample(job(entrant), sampling, timeout_seconds);
     };
     return race(entrants, sample, std::min(lab.deadline, deadline_after(most_lap_seconds)));
+  };
+  try {
+    return Lease(lab.devices).use(race_on);
   } catch (const Failure& failure) {
     notice("a race of the whole model failed (" + to_string(failure) + ")");
     if (running == safe || failure.cause() == Cause::memory) return std::nullopt;

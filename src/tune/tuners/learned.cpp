@@ -34,7 +34,7 @@ constexpr size_t most_examples_of_a_source = 96;
 
 constexpr int generations = 3;
 constexpr int births_in_a_generation = 16;
-constexpr size_t most_parents = 4;
+constexpr size_t most_ancestors = 4;
 
 // What a candidate loses for being just like one that is chosen, and how quickly that fades.
 constexpr double crowding = 1.5;
@@ -114,8 +114,8 @@ class LearnedSearch : public Tuner {
 
     for (int generation = 0; generation < generations; ++generation) {
       std::vector<int> parents, children;
-      pick(task, population, most_parents, parents);
-      for (const Trial& trial : ranked.first(std::min(ranked.size(), most_parents)))
+      pick(task, population, most_ancestors, parents);
+      for (const Trial& trial : ranked.first(std::min(ranked.size(), most_ancestors)))
         parents.push_back(trial.candidate);
       for (int i = 0; i < births_in_a_generation; ++i)
         children.push_back(mutate(task.space, random_.pick(parents), random_));

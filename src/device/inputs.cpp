@@ -1,16 +1,15 @@
-#include "runner/inputs.h"
+#include "device/inputs.h"
 
 #include <fmt/core.h>
 
 #include <map>
 
 #include "runtime/library.h"
-#include "support/console.h"
 #include "support/npz.h"
 #include "support/random.h"
 #include "support/text.h"
 
-namespace burnish::cli {
+namespace burnish {
 namespace {
 
 void fill(const Tensor& tensor, FillMode mode, Random& random) {
@@ -28,14 +27,15 @@ void fill(const Tensor& tensor, FillMode mode, Random& random) {
 
 }  // namespace
 
-void set_inputs(Session& session, const abi::Module& module, const std::optional<Path>& file,
-                FillMode fill_mode) {
+void set_inputs(Session& session, const abi::Module& module, std::span<const NamedTensor> arrays,
+                const RunSettings& settings, const Notify& notify) {
+  const std::string& file = settings.inputs_name;
   std::map<std::string, std::vector<int64_t>> given;
-  for (const NamedTensor& array : file ? read_npz(*file) : std::vector<NamedTensor>()) {
+  for (const NamedTensor& array : arrays) {
     try {
       session.set_input(array.name, array.tensor);
     } catch (const UserError& error) {
-      throw error.within(name_of(*file));
+      throw error.within(file);
     }
     given[array.name] = array.tensor.shape();
   }
@@ -53,17 +53,16 @@ void set_inputs(Session& session, const abi::Module& module, const std::optional
       if (dim >= 0) continue;
       const abi::Symbol& symbol = module.symbols[-1 - dim];
       if (sizes.emplace(dim, symbol.typical).second)
-        notice(fmt::format("no input gives the dimension {}, so it is {}", quote(symbol.name),
+        notify(fmt::format("no input gives the dimension {}, so it is {}", quote(symbol.name),
                            symbol.typical));
       dim = sizes[dim];
     }
-    if (file)
-      notice(fmt::format("{} has no input {}, so --fill-mode fills it", name_of(*file),
-                         quote(input.name)));
+    if (!file.empty())
+      notify(fmt::format("{} has no input {}, so --fill-mode fills it", file, quote(input.name)));
     const Tensor tensor(static_cast<DType>(input.dtype), shape);
-    fill(tensor, fill_mode, random);
+    fill(tensor, settings.fill_mode, random);
     session.set_input(input.name, tensor);
   }
 }
 
-}  // namespace burnish::cli
+}  // namespace burnish

@@ -1,0 +1,59 @@
+// Like devices, which those who measure take turns with.
+#pragma once
+
+#include <memory>
+
+#include "device/device.h"
+
+namespace burnish {
+
+class Devices {
+ public:
+  virtual ~Devices() = default;
+
+  virtual const protocol::Machine& machine() const = 0;
+
+  // If they are, any number of threads may use them, and this machine may build meanwhile.
+  virtual bool are_remote() const = 0;
+
+  // Those that are in hand just now.
+  virtual int count() const = 0;
+
+  // Waits for one. Throws OutOfTime, or a UserError if none comes. A Lease does the rest.
+  virtual std::unique_ptr<Device> take() = 0;
+  virtual void give_back(std::unique_ptr<Device> device) = 0;
+  virtual void write_off(const Lost& lost) = 0;
+};
+
+std::unique_ptr<Devices> one_device(Device device);
+
+// Keeps to one device, from its first use, for as long as that lasts.
+class Lease {
+ public:
+  explicit Lease(Devices& devices) : devices_(devices) {}
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+  ~Lease();
+
+  // If the device is lost, all of `step` is done again on another. So the times that one step takes
+  // may be compared. A step that seems to bring down every device is a Failure.
+  template <class Step>
+  auto use(const Step& step) {
+    for (int losses = 1;; ++losses) {
+      if (!device_) device_ = devices_.take();
+      try {
+        return step(*device_);
+      } catch (const Lost& lost) {
+        write_off(lost, losses);
+      }
+    }
+  }
+
+ private:
+  void write_off(const Lost& lost, int losses);
+
+  Devices& devices_;
+  std::unique_ptr<Device> device_;
+};
+
+}  // namespace burnish

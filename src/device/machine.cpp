@@ -1,0 +1,41 @@
+#include "device/machine.h"
+
+#include <fmt/core.h>
+
+#include <tuple>
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace burnish::protocol {
+
+bool Machine::operator==(const Machine& other) const {
+  const auto traits = [](const Machine& machine) {
+    const HostCpu& cpu = machine.cpu;
+    return std::tie(machine.version, machine.cores, cpu.platform, cpu.brand, cpu.family, cpu.model,
+                    cpu.features, cpu.l1_bytes, cpu.l2_bytes);
+  };
+  return traits(*this) == traits(other);
+}
+
+std::string to_string(const Machine& machine) {
+  if (machine.version != version) return fmt::format("of protocol version {}", machine.version);
+  const std::string& brand = machine.cpu.brand;
+  return fmt::format("{}, {}{}", to_string(machine.cpu.platform),
+                     brand.empty() ? "" : printable(brand) + ", ", count_of(machine.cores, "core"));
+}
+
+std::string describe_difference(const Machine& machine, const Machine& usual) {
+  const std::string text = to_string(machine), usual_text = to_string(usual);
+  return text +
+         (text == usual_text ? ", with other features or caches" : ", and not " + usual_text);
+}
+
+void require_our_version(const Machine& machine) {
+  if (machine.version != version)
+    throw UserError({.cause = fmt::format("it speaks version {} of the protocol, and not {}",
+                                          machine.version, version),
+                     .cure = "use the same release of Burnish at both ends"});
+}
+
+}  // namespace burnish::protocol

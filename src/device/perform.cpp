@@ -1,0 +1,45 @@
+#include "device/perform.h"
+
+#include "device/inputs.h"
+#include "runtime/compiled_model.h"
+#include "support/cpu.h"
+
+namespace burnish {
+namespace {
+
+std::vector<TimedStep> profile(Session& session, const abi::Module& module, int64_t runs) {
+  std::vector<std::vector<double>> samples(module.step_count);
+  for (int64_t run = 0; run < runs; ++run) {
+    const std::vector<double> steps_ms = session.profile();
+    for (size_t step = 0; step < samples.size(); ++step) samples[step].push_back(steps_ms[step]);
+  }
+  std::vector<TimedStep> steps;
+  for (const auto& [name, kernel, schedule, flops] : steps_of(module))
+    steps.push_back({name, kernel, schedule, flops, summarize(samples[steps.size()]).median_ms});
+  return steps;
+}
+
+}  // namespace
+
+RunResult perform(const CompiledModel& model, std::span<const NamedTensor> inputs,
+                  const RunSettings& settings, const Notify& notify) {
+  const abi::Module& module = model.module();
+  // Merely starting LLVM touches about 40 MiB, and a run needs none of it.
+  release_library_pages();
+  ThreadPool pool(settings.threads > 0 ? settings.threads : usable_cores());
+  Session session(module, pool);
+  set_inputs(session, module, inputs, settings, notify);
+  session.set_weights(model.weights());
+  session.run();
+
+  RunResult result{.has_fixed_sizes = module.symbol_count == 0 && module.slot_count == 0};
+  if (settings.times)
+    result.time = summarize(
+        time_calls([&] { session.run(); }, {.number = settings.number, .repeat = settings.repeat}));
+  if (settings.profiles) result.steps = profile(session, module, settings.number * settings.repeat);
+  for (const Tensor& output : session.outputs())
+    result.outputs.push_back({module.outputs[result.outputs.size()].name, output});
+  return result;
+}
+
+}  // namespace burnish

@@ -1,0 +1,6 @@
+burnish_headers(asio asio/io_context.hpp)
+burnish_layer(pool USES device)
+target_link_libraries(burnish_pool PRIVATE headers::asio headers::json)
+if(WIN32)
+  target_link_libraries(burnish_pool PRIVATE ws2_32 mswsock)
+endif()

@@ -1,0 +1,186 @@
+#include "pool/client/remote_devices.h"
+
+#include <fmt/core.h>
+
+#include <future>
+#include <list>
+#include <utility>
+
+#include "pool/client/remote_link.h"
+#include "pool/client/source.h"
+#include "support/console.h"
+#include "support/error.h"
+
+namespace burnish {
+namespace {
+
+constexpr double look_seconds = 0.3;
+
+// A shorter wait is not worth a word.
+constexpr double quiet_seconds = 1;
+
+// A scout fills the shelf from the source, and those who measure take from the shelf.
+class RemoteDevices : public Devices {
+ public:
+  RemoteDevices(const RemoteOptions& options, Needs needs)
+      : wait_seconds_(options.wait_seconds),
+        needs_(std::move(needs)),
+        secret_(options.security.read_secret()),
+        source_(open_source(options, secret_, needs_)) {}
+
+  const protocol::Machine& machine() const override { return source_->machine(); }
+  bool are_remote() const override { return true; }
+
+  int count() const override {
+    const std::scoped_lock lock(mutex_);
+    return held_;
+  }
+
+  std::unique_ptr<Device> take() override {
+    std::unique_lock lock(mutex_);
+    if (!scout_) {
+      had_one_at_ = Deadline::clock::now();
+      scout_.emplace([this] { return scout(); });
+    }
+    while (shelf_.empty()) {
+      require_patience();
+      has_changed_.wait_until(lock, deadline_after(look_seconds));
+    }
+    std::unique_ptr<Device> device = std::move(shelf_.back());
+    shelf_.pop_back();
+    return device;
+  }
+
+  void give_back(std::unique_ptr<Device> device) override {
+    const std::scoped_lock lock(mutex_);
+    if (std::exchange(others_wait_, false) && held_ > 1) {
+      --held_;
+      return;
+    }
+    shelf_.push_back(std::move(device));
+    has_changed_.notify_one();
+  }
+
+  void write_off(const Lost& lost) override {
+    notice(fmt::format("lost {}: {}; its work will be done again", lost.diagnosis().where,
+                       lost.diagnosis().cause));
+    const std::scoped_lock lock(mutex_);
+    if (--held_ == 0) had_one_at_ = Deadline::clock::now();
+    has_announced_ = false;
+    obstacle_.clear();
+  }
+
+ private:
+  void require_patience() {
+    const Deadline now = Deadline::clock::now();
+    const double seconds = std::chrono::duration<double>(now - had_one_at_).count();
+    const std::string why = obstacle_.empty() ? state_ : obstacle_;
+    const bool is_late = now >= needs_.deadline;
+    if (is_late && has_had_one_) throw OutOfTime();
+    if (held_ > 0) return;
+    if (seconds >= wait_seconds_ || is_late)
+      throw UserError(
+          {.cause = fmt::format("timed out after {:.3g} s of waiting for {} ({})", seconds,
+                                source_->name(), why.empty() ? "it does not answer" : why),
+           .cure = is_late ? "give a longer --time-budget"
+                           : "run the command again, or with a longer --rpc-timeout"});
+    if (seconds >= quiet_seconds && !why.empty() && !std::exchange(has_announced_, true))
+      notice(fmt::format("waiting up to {:g} s for {} ({})", wait_seconds_, source_->name(), why));
+  }
+
+  double scout() {
+    check_shelf();
+    // Each is counted as held before its call has ended, so this never counts too few.
+    calls_.remove_if([](const std::future<void>& call) {
+      return call.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    });
+    const int held = count() + static_cast<int>(calls_.size());
+    try {
+      const Source::Prospects prospects =
+          source_->look(held, std::max(needs_.most_devices - held, 0));
+      for (const tracker::Offer& offer : prospects.offers)
+        calls_.push_back(std::async(std::launch::async, [this, offer] { take_up(offer); }));
+      const std::scoped_lock lock(mutex_);
+      if (std::exchange(state_, prospects.state) != prospects.state) obstacle_.clear();
+      others_wait_ = prospects.others_wait;
+      if (others_wait_ && held_ > 1 && !shelf_.empty()) {
+        shelf_.pop_front();
+        --held_;
+        others_wait_ = false;
+      }
+    } catch (const std::exception& error) {
+      note_obstacle(error);
+    }
+    return look_seconds;
+  }
+
+  void check_shelf() {
+    std::vector<Lost> losses;
+    std::unique_lock lock(mutex_);
+    shelf_.remove_if([&](const std::unique_ptr<Device>& device) {
+      try {
+        device->link().require_alive();
+        return false;
+      } catch (const Lost& lost) {
+        losses.push_back(lost);
+        return true;
+      }
+    });
+    lock.unlock();
+    for (const Lost& lost : losses) write_off(lost);
+  }
+
+  // One of another kind is let go at once, which puts it at the back of the tracker's list.
+  void take_up(const tracker::Offer& offer) {
+    try {
+      auto [welcome, link] = call_server(offer, secret_);
+      if (welcome.machine != machine())
+        throw UserError(
+            {.cause = fmt::format("the device at {} is {}", to_string(offer.address),
+                                  protocol::describe_difference(welcome.machine, machine()))});
+      if (!link) throw UserError({.cause = "another client is using it"});
+      notice("using " + link->name());
+      auto device = std::make_unique<Device>(
+          std::move(link), DeviceOptions{.deadline = needs_.deadline, .doubts_deaths = true});
+      const std::scoped_lock lock(mutex_);
+      shelf_.push_front(std::move(device));
+      ++held_;
+      has_had_one_ = true;
+      has_changed_.notify_one();
+    } catch (const std::exception& error) {
+      note_obstacle(error);
+    }
+  }
+
+  void note_obstacle(const std::exception& error) {
+    const std::scoped_lock lock(mutex_);
+    obstacle_ = error.what();
+  }
+
+  double wait_seconds_;
+  Needs needs_;
+  std::optional<Secret> secret_;
+  std::unique_ptr<Source> source_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable has_changed_;
+  std::list<std::unique_ptr<Device>> shelf_;  // The last to be used, which holds the most, is last.
+  int held_ = 0;                              // On the shelf or taken.
+  bool others_wait_ = false;
+  bool has_had_one_ = false;
+  Deadline had_one_at_;
+  bool has_announced_ = false;  // This wait.
+  std::string state_;
+  std::string obstacle_;
+
+  std::list<std::future<void>> calls_;  // The scout's own.
+  std::optional<Chore> scout_;
+};
+
+}  // namespace
+
+std::unique_ptr<Devices> find_remote_devices(const RemoteOptions& options, Needs needs) {
+  return std::make_unique<RemoteDevices>(options, std::move(needs));
+}
+
+}  // namespace burnish

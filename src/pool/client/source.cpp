@@ -1,0 +1,189 @@
+#include "pool/client/source.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <thread>
+
+#include "pool/client/remote_link.h"
+#include "pool/tracker/client.h"
+#include "support/console.h"
+#include "support/error.h"
+
+namespace burnish {
+namespace {
+
+using protocol::Machine;
+
+// Long enough for a server that has just started, or is backing off, to register.
+constexpr double unknown_key_seconds = 3;
+constexpr double brief_seconds = 0.25;
+
+// No server has it, so it learns what the device is without taking it.
+constexpr const char* void_ticket = "none";
+
+void warn_if_exposed(const Endpoint& peer, const Security& security) {
+  if (!security.secret_file && !security.is_insecure && !is_loopback(peer.host))
+    notice("the model will cross the network in the clear; give --secret-file, or --insecure");
+}
+
+class DirectSource : public Source {
+ public:
+  DirectSource(const RemoteOptions& options, const std::optional<Secret>& secret,
+               const Needs& needs)
+      : address_(*options.server),
+        machine_(call_server({address_, void_ticket}, secret).welcome.machine) {
+    needs.require_suitable(machine_);
+    if (!is_wildcard(address_.host)) warn_if_exposed(address_, options.security);
+  }
+
+  std::string name() const override { return "the server at " + to_string(address_); }
+  const Machine& machine() const override { return machine_; }
+
+  Prospects look(int held, int wanted) override {
+    if (held > 0 || wanted == 0) return {};
+    return {.offers = {{address_}}};
+  }
+
+ private:
+  Endpoint address_;
+  Machine machine_;
+};
+
+class TrackerSource : public Source {
+ public:
+  TrackerSource(RemoteOptions options, const std::optional<Secret>& secret, const Needs& needs)
+      : options_(std::move(options)), secret_(secret) {
+    const std::vector<tracker::Server> servers = await_servers();
+    warn_if_exposed(watcher_->socket().peer(), options_.security);
+    machine_ = choose_machine(servers, needs);
+  }
+
+  std::string name() const override {
+    return fmt::format("a device of key {} at {}", quote(options_.key),
+                       to_string(*options_.tracker));
+  }
+  const Machine& machine() const override { return machine_; }
+
+  Prospects look(int held, int wanted) override {
+    try {
+      return consult(held, wanted);
+    } catch (const UserError&) {
+      watcher_.reset();
+      claimant_.reset();
+      throw;
+    }
+  }
+
+ private:
+  tracker::Summary summarize() {
+    if (!watcher_) watcher_.emplace(*options_.tracker, secret_);
+    return watcher_->summarize(options_.key);
+  }
+
+  std::vector<tracker::Server> await_servers() {
+    const Deadline deadline = deadline_after(std::min(unknown_key_seconds, options_.wait_seconds));
+    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(100))) {
+      const tracker::Summary summary = summarize();
+      if (!summary.servers.empty()) return summary.servers;
+      if (Deadline::clock::now() < deadline) continue;
+      std::vector<std::string> keys;
+      for (const auto& [key, queue] : summary.queues)
+        if (key != options_.key) keys.push_back(key);
+      throw UserError(
+          {.where = "--rpc-key",
+           .cause = fmt::format("the tracker at {} has no server of key {}, {}",
+                                to_string(*options_.tracker), quote(options_.key),
+                                keys.empty() ? "nor of any other" : "only of " + quote_all(keys)),
+           .cure = fmt::format("start 'burnish server' with that --key{}",
+                               keys.empty() ? "" : ", or use one of those")});
+    }
+  }
+
+  static void require_ours(const tracker::Server& server) {
+    const std::string where = "the server at " + to_string(server.address);
+    if (!server.machine)
+      throw UserError(
+          {.where = where,
+           .cause = "it is Apache TVM's device server, or another that is not Burnish's",
+           .cure = "run 'burnish server' or 'burnish-runtime server' on the device"});
+    try {
+      protocol::require_our_version(*server.machine);
+    } catch (const UserError& error) {
+      throw error.within(where);
+    }
+  }
+
+  // The commonest kind that will do, so that one pool gives one answer whichever devices are free.
+  static Machine choose_machine(const std::vector<tracker::Server>& servers, const Needs& needs) {
+    std::vector<Machine> all, kinds;
+    std::optional<UserError> refusal;
+    for (const tracker::Server& server : servers) {
+      try {
+        require_ours(server);
+        all.push_back(*server.machine);
+        if (std::ranges::count(all, all.back()) > 1) continue;
+        needs.require_suitable(all.back());
+        kinds.push_back(all.back());
+      } catch (const UserError& error) {
+        if (!refusal || server.machine) refusal = error;
+      }
+    }
+    if (kinds.empty()) throw UserError(*refusal);
+    return std::ranges::max(kinds, {}, [&](const Machine& kind) {
+      return std::pair(std::ranges::count(all, kind), to_string(kind));
+    });
+  }
+
+  void report_strangers(const std::vector<tracker::Server>& servers) {
+    for (const auto& [key, address, machine] : servers)
+      if (machine != machine_ && reported_.insert(to_string(address)).second)
+        notice(fmt::format("the devices of key {} differ, so {} is left out: it is {}", quote(key),
+                           to_string(address),
+                           machine ? protocol::describe_difference(*machine, machine_)
+                                   : "not Burnish's server, but Apache TVM's or another"));
+  }
+
+  Prospects consult(int held, int wanted) {
+    tracker::Summary summary = summarize();
+    report_strangers(summary.servers);
+    const auto [total, free, pending] = summary.queues[options_.key];
+    const int64_t others = std::max<int64_t>(pending - (claimant_ ? 1 : 0), 0);
+    Prospects prospects{.others_wait = others > 0,
+                        .state = fmt::format("{} in all, {} free, and {} waiting", total, free,
+                                             count_of(others, "other client"))};
+    const int64_t like_ours =
+        std::ranges::count(summary.servers, machine_, &tracker::Server::machine);
+    // With a device in hand it takes only what nobody else wants.
+    int64_t claims = held == 0 ? std::max<int64_t>(free, 1) : like_ours > held ? free : 0;
+    for (; claims > 0 && std::ssize(prospects.offers) < wanted; --claims) {
+      if (!claimant_)
+        claimant_.emplace(*options_.tracker, secret_).claim(options_.key, options_.priority);
+      const std::optional<tracker::Offer> grant =
+          claimant_->await_grant(deadline_after(brief_seconds));
+      if (!grant) break;
+      claimant_.reset();
+      prospects.offers.push_back(*grant);
+    }
+    if (held > 0 || wanted == 0 || !prospects.offers.empty()) claimant_.reset();
+    return prospects;
+  }
+
+  RemoteOptions options_;
+  std::optional<Secret> secret_;
+  Machine machine_;
+  std::optional<TrackerClient> watcher_;
+  std::optional<TrackerClient> claimant_;  // While it is in the queue.
+  std::set<std::string> reported_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_source(const RemoteOptions& options,
+                                    const std::optional<Secret>& secret, const Needs& needs) {
+  if (options.server) return std::make_unique<DirectSource>(options, secret, needs);
+  return std::make_unique<TrackerSource>(options, secret, needs);
+}
+
+}  // namespace burnish
