@@ -1,0 +1,1 @@
+"""Measures what is shipped to a device."""
