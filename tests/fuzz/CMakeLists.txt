@@ -7,3 +7,4 @@ endfunction()
 
 burnish_fuzzer(fuzz_npz support)
 burnish_fuzzer(fuzz_onnx frontend)
+burnish_fuzzer(fuzz_messages pool)

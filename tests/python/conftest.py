@@ -1,5 +1,6 @@
 import harness
 import pytest
+from pools import Pool
 
 
 def pytest_sessionstart():
@@ -11,3 +12,10 @@ def pytest_sessionstart():
 def in_own_folder(tmp_path, monkeypatch):
     """Every test starts in an empty folder, so it can name its files plainly."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def pool(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))  # What is killed cannot clear it.
+    with Pool() as processes:
+        yield processes

@@ -27,12 +27,14 @@ TARGETS = [
 ]
 
 
+def missing(what):
+    """Skips the test, unless this is CI."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is missing")
+
+
 def shared(path):
     """A file of the data that lies beside the checkout."""
-    if not (SHARED / path).exists():
-        absent = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        absent(f"{SHARED / path} is missing")
-    return SHARED / path
+    return SHARED / path if (SHARED / path).exists() else missing(SHARED / path)
 
 
 def burnish(*arguments, status=0):

@@ -94,7 +94,20 @@ def first_output(*args):
 
 @pytest.mark.parametrize(
     "command",
-    ["", "tune", "compile", "run", "inspect", "records", "records best", "report", "doctor"],
+    [
+        "",
+        "tune",
+        "compile",
+        "run",
+        "inspect",
+        "records",
+        "records best",
+        "report",
+        "doctor",
+        "tracker",
+        "server",
+        "query",
+    ],
 )
 def test_help_shows_an_example(command):
     assert f"Example:\n  burnish {command}" in burnish(*command.split(), "--help").stdout
@@ -109,7 +122,6 @@ def test_version():
     [
         ("", ["--help"]),
         ("compil m", ["'compil'", "'compile'"]),
-        ("compile m", ["--output"]),
         ("compile -o m.so", ["MODEL"]),
         ("compile m -o m.so extra", ["extra"]),
         ("compile m --ouptut m.so", ["'--ouptut'", "--output"]),
@@ -122,11 +134,16 @@ def test_version():
         ("tune m -o r.json --time-budget nan", ["--time-budget", "'nan'"]),
         ("run m --repeat=1.5", ["--repeat", "'1.5'"]),
         ("run m --fill-mode twos", ["--fill-mode", "zeros"]),
-        ("compile m -o module.tar", ["this version", ".so"]),
+        ("compile m -o m.zip", ["'m.zip'", ".tar"]),
         ("compile m -o m.so --precision int8", ["--precision", "this version", "fp32"]),
         ("run m --device cuda", ["--device", "this version", "cpu"]),
-        ("tune m -o r.json --rpc-key=board", ["--rpc-key", "this version"]),
-        ("tracker", ["tracker", "this version"]),
+        ("tune m -o r.json --rpc-key=board", ["--rpc-key", "--rpc-tracker"]),
+        ("run m --rpc-tracker localhost", ["--rpc-tracker", "--rpc-key"]),
+        ("run m --rpc-server localhost:x", ["--rpc-server", "HOST:PORT"]),
+        ("run m --secret-file s", ["--secret-file", "remote"]),
+        ("server --tracker localhost", ["--key"]),
+        ("server --tracker localhost --key a:b", ["--key", "'a:b'"]),
+        ("tracker --port 65536", ["--port", "65535"]),
         ("compile m -o m.so --target-llvm-mcpu skx", ["--target-llvm-mcpu", "-mcpu="]),
         ("tune m -o r.json --num-cores 2", ["--num-cores", "--threads"]),
     ],
