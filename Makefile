@@ -9,9 +9,11 @@
 #   make test-nodes     the onnx package's node tests, beside ONNX Runtime
 #   make test-sanitize  `make test` under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make test-graphs    10,000 random graphs against ONNX Runtime
-#   make fuzz           the ONNX and .npz readers under libFuzzer, FUZZ_SECONDS each
+#   make fuzz           the readers of ONNX, .npz and messages under libFuzzer, FUZZ_SECONDS each
 #   make bench          time Burnish against its peers (a large download)
 #   make bench-tuning   measure the tuner, also beside Apache TVM (an hour and a half)
+#   make bench-runtime  the size of the runtime, and its time to load a model
+#   make bench-pool     a crowded tracker, and tuning on more and more devices
 #   make lint, format   check, or fix, the style of C++ and Python
 #
 # ARGS goes to pytest, the node tests or the benchmark: make test ARGS="-k conv"
@@ -19,14 +21,15 @@
 PRESET ?= release
 PYTHON ?= python3
 FUZZ_SECONDS ?= 120
+READERS ?= messages npz onnx
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 build_dir := $(if $(filter sanitize,$(PRESET)),build-sanitize,build)
-cpp_files = $(shell find examples include src tests -name '*.cpp' -o -name '*.c' -o -name '*.h' -o -name '*.hpp' | sort)
+cpp_files = $(shell find bench examples include src tests -name '*.cpp' -o -name '*.c' -o -name '*.h' -o -name '*.hpp' | sort)
 platforms := aarch64-linux armv7-linux x86_64-windows
 export BURNISH := $(CURDIR)/$(build_dir)/bin/burnish
 
-.PHONY: burnish everything configure runtime runtimes demo test test-models test-nodes test-sanitize test-graphs fuzz bench bench-tuning lint format
+.PHONY: burnish everything configure runtime runtimes demo test test-models test-nodes test-sanitize test-graphs fuzz bench bench-tuning bench-runtime bench-pool lint format
 .NOTPARALLEL:
 
 burnish: configure
@@ -82,9 +85,9 @@ test-graphs: burnish .venv-test/installed
 fuzz: .venv-test/installed
 	@scripts/install-packages build fuzz
 	cmake --preset fuzz --log-level=NOTICE
-	cmake --build --preset fuzz
-	PYTHONPATH=tests/python .venv-test/bin/python tests/fuzz/seeds.py build-fuzz/corpus
-	for reader in npz onnx; do \
+	cmake --build --preset fuzz --target $(READERS:%=fuzz_%)
+	PYTHONPATH=.:tests/python .venv-test/bin/python tests/fuzz/seeds.py build-fuzz/corpus
+	for reader in $(READERS); do \
 	  build-fuzz/bin/fuzz_$$reader build-fuzz/corpus/$$reader -artifact_prefix=build-fuzz/$$reader- \
 	    -max_total_time=$(FUZZ_SECONDS) -timeout=30 -close_fd_mask=2 $(ARGS) || exit; \
 	done
@@ -95,15 +98,20 @@ bench: burnish .venv-bench/installed
 bench-tuning: burnish .venv-bench/installed
 	.venv-bench/bin/python -m bench.tuning $(ARGS)
 
+bench-runtime: burnish runtime runtimes .venv-test/installed
+	.venv-test/bin/python -m bench.runtime $(ARGS)
+
+bench-pool: burnish .venv-test/installed
+	.venv-test/bin/python -m bench.pool $(ARGS)
+
 # After the build, since clang-tidy needs the headers that it generates.
 lint: burnish .venv-lint/installed
-	@scripts/install-packages lint
+	@scripts/install-packages cross lint
 	@echo clang-format; clang-format-22 --dry-run --Werror $(cpp_files)
 	.venv-lint/bin/ruff check
 	.venv-lint/bin/ruff format --check
 	.venv-lint/bin/mypy
-	@echo clang-tidy; printf '%s\n' $(filter %.cpp,$(cpp_files)) | \
-	  xargs -P $(JOBS) -n 1 clang-tidy-22 -p $(build_dir) --quiet
+	.venv-lint/bin/python scripts/check_cpp.py $(build_dir) $(ARGS)
 
 format: .venv-lint/installed
 	@scripts/install-packages lint
