@@ -5,7 +5,7 @@
 burnish_sources(sources ${PROJECT_SOURCE_DIR}/src/runtime)
 burnish_sources(support ${PROJECT_SOURCE_DIR}/src/support)
 set(needed cgroup cleanup cpu dtype dynamic_library error file hash kernel_files library_format
-           native_file pages platform tar tensor text)
+           native_file pages platform process_id tar tensor text)
 list(JOIN needed "|" needed)
 list(FILTER support INCLUDE REGEX "/(${needed})\\.cpp$")
 
@@ -63,6 +63,7 @@ endif()
 set(cxx_libraries "")
 if(NOT MSVC)
   set(cxx_libraries ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+  list(TRANSFORM cxx_libraries REPLACE "^.*/lib(.*)\\.a$" "\\1")
   list(FILTER cxx_libraries INCLUDE REGEX "^(stdc\\+\\+|c\\+\\+|m|pthread)$")
   list(REMOVE_DUPLICATES cxx_libraries)
   target_link_libraries(burnish_static INTERFACE ${cxx_libraries})

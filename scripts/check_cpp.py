@@ -65,9 +65,9 @@ def system_flags() -> dict[str, Words]:
     )
     windows = ["--target=x86_64-w64-mingw32", "-nostdinc++", "-DNOMINMAX", "-DWIN32_LEAN_AND_MEAN"]
     windows += [f"-isystem{folder}" for folder in re.findall(r"^ (\S*/c\+\+\S*)$", mingw, re.M)]
-    macos = ["--target=arm64-apple-macos13.3", "-nostdlibinc"]
+    macos = ["--target=arm64-apple-macos13.3", "-nostdinc"]
     macos += [
-        f"-isystem{Path(x).resolve()}" for x in re.findall(r"^ (\S*/lib/libc\S*)$", zig, re.M)
+        f"-isystem{Path(x).resolve()}" for x in re.findall(r"^ (\S*ziglang/lib/\S*)$", zig, re.M)
     ]
     macos += [f"-D{macro}" for macro in re.findall(r'-D"? "?(_LIBCPP[^" ]*)', zig)]
     # The other libraries' headers are the same on every system.
@@ -77,7 +77,7 @@ def system_flags() -> dict[str, Words]:
 
 def commands_for(files: list[Path], build: Path, scratch: Path) -> dict[str, Words]:
     flags, systems = flags_by_folder(build), system_flags()
-    commands = {}
+    commands: dict[str, Words] = {}
     # A folder at a time, as the build does.
     for folder in sorted({file.parent for file in files if file.is_relative_to(ROOT / "src")}):
         joined = scratch / f"{len(commands)}-{folder.name}.cpp"

@@ -34,8 +34,7 @@ void run_tool(const Path& tool, Words words) {
   words.insert(words.begin(), to_text(tool));
   const ProgramResult result = run_program(words);
   if (result.status.ok()) return;
-  if (result.output.find("undefined symbol") != std::string::npos)
-    throw InternalError(result.output);
+  if (result.output.find(" symbol") != std::string::npos) throw InternalError(result.output);
   throw UserError(
       {.where = name_of(tool.filename()),
        .cause = fmt::format("linking ended with {}: {}", to_string(result.status), result.output),

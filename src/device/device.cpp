@@ -33,10 +33,11 @@ protocol::Reply Device::ask(const protocol::Question& question,
                             std::span<const std::byte> payload) {
   if (Deadline::clock::now() >= options_.deadline) throw OutOfTime();
   protocol::Reply reply = link_->ask(question, payload, received_, options_.deadline);
+  ++answers_;
   if (reply.has_forgotten) held_.clear();
   std::ranges::for_each(reply.notices, notice);
   if (!reply.trouble.empty())
-    throw UserError({.where = link_->name(), .cause = printable(reply.trouble)});
+    throw Trouble({.where = link_->name(), .cause = printable(reply.trouble)});
   if (reply.failure) throw Failure(*reply.failure);
   return reply;
 }
@@ -58,7 +59,8 @@ void Device::widen(int64_t capacity_bytes) {
 
 void Device::make_room(int64_t size_bytes) {
   for (const auto& [name, held] : held_) size_bytes += held.size_bytes;
-  while (size_bytes > options_.capacity_bytes && !held_.empty()) {
+  while (size_bytes > std::min(options_.capacity_bytes, link_->most_held_bytes()) &&
+         !held_.empty()) {
     const auto oldest = std::ranges::min_element(
         held_, {}, [](const auto& entry) { return entry.second.last_job; });
     if (oldest->second.last_job == jobs_) return;

@@ -49,6 +49,12 @@ struct WholeModel {
   Blob inputs;
 };
 
+// The device cannot do its work, for want of disk for one. It is no candidate's fault.
+class Trouble : public UserError {
+ public:
+  using UserError::UserError;
+};
+
 struct DeviceOptions {
   Deadline deadline = no_deadline;
   // The worker lets go of the blobs that were used longest ago, to stay near this.
@@ -66,6 +72,7 @@ class Device {
   explicit Device(std::unique_ptr<Link> link, DeviceOptions options = {});
 
   Link& link() const { return *link_; }
+  int64_t answers() const { return answers_; }
 
   // Raises the capacity, for large jobs that take turns.
   void widen(int64_t capacity_bytes);
@@ -101,6 +108,7 @@ class Device {
   protocol::Payload received_;
   std::map<std::string, Held> held_;
   int64_t jobs_ = 0;
+  int64_t answers_ = 0;
 };
 
 }  // namespace burnish

@@ -22,6 +22,7 @@ class OneDevice : public Devices {
   }
   void give_back(std::unique_ptr<Device> device) override { device_ = std::move(device); }
   void write_off(const Lost& lost) override { throw UserError(lost.diagnosis()); }
+  void shun(const Trouble& trouble) override { throw trouble; }
 
  private:
   protocol::Machine machine_;
@@ -30,8 +31,8 @@ class OneDevice : public Devices {
 
 }  // namespace
 
-std::unique_ptr<Devices> one_device(Device device) {
-  return std::make_unique<OneDevice>(std::move(device));
+std::shared_ptr<Devices> one_device(Device device) {
+  return std::make_shared<OneDevice>(std::move(device));
 }
 
 Lease::~Lease() {

@@ -23,9 +23,10 @@ class Devices {
   virtual std::unique_ptr<Device> take() = 0;
   virtual void give_back(std::unique_ptr<Device> device) = 0;
   virtual void write_off(const Lost& lost) = 0;
+  virtual void shun(const Trouble& trouble) = 0;  // Throws it, if no other device could do better.
 };
 
-std::unique_ptr<Devices> one_device(Device device);
+std::shared_ptr<Devices> one_device(Device device);
 
 // Keeps to one device, from its first use, for as long as that lasts.
 class Lease {
@@ -39,12 +40,17 @@ class Lease {
   // may be compared. A step that seems to bring down every device is a Failure.
   template <class Step>
   auto use(const Step& step) {
-    for (int losses = 1;; ++losses) {
+    for (int losses = 0;;) {
       if (!device_) device_ = devices_.take();
+      const int64_t answers = device_->answers();
       try {
         return step(*device_);
       } catch (const Lost& lost) {
-        write_off(lost, losses);
+        // One that had gone already is not this step's doing.
+        write_off(lost, losses += device_->answers() > answers ? 1 : 0);
+      } catch (const Trouble& trouble) {
+        device_.reset();
+        devices_.shun(trouble);
       }
     }
   }

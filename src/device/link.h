@@ -26,6 +26,9 @@ class Link {
   virtual const std::string& name() const = 0;
   virtual const protocol::Machine& machine() const = 0;
 
+  // That its blobs may come to.
+  virtual int64_t most_held_bytes() const { return INT64_MAX; }
+
   // A worker that crashes or outlasts the question's timeout gives a reply that says so.
   virtual protocol::Reply ask(const protocol::Question& question,
                               std::span<const std::byte> payload, protocol::Payload& received,

@@ -57,6 +57,8 @@ Reply to_reply(const Json& json) {
               .is_filled = json.value("is_filled", false),
               .output_bytes = json.value("output_bytes", std::vector<int64_t>()),
               .sample = json.value("sample", Sample())};
+  if (json.contains("most_held_bytes"))
+    reply.most_held_bytes = json["most_held_bytes"].get<int64_t>();
   if (json.contains("machine")) reply.machine = json["machine"].get<Machine>();
   if (json.contains("failure"))
     reply.failure =
@@ -113,6 +115,7 @@ void send(Channel& channel, const Question& question, std::span<const std::byte>
 void send(Channel& channel, const Reply& reply, std::span<const std::byte> payload) {
   Json json{{"output_bytes", reply.output_bytes}, {"sample", reply.sample}};
   if (reply.has_forgotten) json["has_forgotten"] = true;
+  if (reply.most_held_bytes) json["most_held_bytes"] = *reply.most_held_bytes;
   if (reply.is_filled) json["is_filled"] = true;
   if (!reply.notices.empty()) json["notices"] = reply.notices;
   if (!reply.trouble.empty()) json["trouble"] = reply.trouble;

@@ -130,10 +130,11 @@ struct Reply {
   bool has_forgotten = false;  // The worker has gone, and its blobs with it.
   std::vector<std::string> notices;
   std::string trouble;  // With the machine, such as a full disk. It is no module's fault.
-  std::optional<Machine> machine;     // To Hello.
-  bool is_filled = false;             // To Allocate: a server had the blob already.
-  std::vector<int64_t> output_bytes;  // To Run and Perform.
-  Sample sample;                      // To Time.
+  std::optional<Machine> machine;          // To Hello.
+  std::optional<int64_t> most_held_bytes;  // In a server's welcome: its limit on all the blobs.
+  bool is_filled = false;                  // To Allocate: a server had the blob already.
+  std::vector<int64_t> output_bytes;       // To Run and Perform.
+  Sample sample;                           // To Time.
 };
 
 using Payload = std::vector<std::byte>;

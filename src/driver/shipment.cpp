@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
+
 #include "codegen/header.h"
 #include "driver/graph_json.h"
 #include "runtime/package.h"
@@ -28,8 +30,11 @@ constexpr auto suffixes = std::to_array<Suffix>({
 });
 
 const Suffix& suffix_of(const Path& output) {
+  std::string ending = to_text(output.extension());
+  for (char& letter : ending)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   for (const Suffix& suffix : suffixes)
-    if (output.extension() == suffix.text) return suffix;
+    if (ending == suffix.text) return suffix;
   throw UserError({.cause = fmt::format("{} does not say what to write", quote(to_text(output))),
                    .cure = "give a name that ends in .tar, .so, .dll, .dylib or .a"});
 }
@@ -63,6 +68,15 @@ void require_own_header(const Path& path) {
          .cure = "name another with --header"});
 }
 
+void require_import_library(const Path& path) {
+  if (std::error_code ignored;
+      std::filesystem::is_regular_file(path, ignored) &&
+      MappedFile(path).text().find("__NULL_IMPORT_DESCRIPTOR") == std::string_view::npos)
+    throw UserError({.where = name_of(path),
+                     .cause = "the import library would replace a file that is not one",
+                     .cure = "move it, or choose another --output"});
+}
+
 }  // namespace
 
 void require_output_suffix(const Path& output) { suffix_of(output); }
@@ -79,9 +93,20 @@ Shipment::Shipment(const CompileOptions& options, const Target& target)
                      .cure = "leave it out, or compile to a library"});
   const bool has_import_library =
       form_ == Form::shared_library && target.system == System::windows && !options.is_temporary;
-  if (has_import_library) import_library_.emplace(import_library_path(options.output));
+  if (has_import_library) {
+    require_import_library(import_library_path(options.output));
+    import_library_.emplace(import_library_path(options.output));
+  }
   if (wants_header_ || has_import_library || form_ == Form::static_library) {
     const Path header = options.header.value_or(Path(options.output).replace_extension(".h"));
+    const auto is_header = [&](const Path& file) {
+      return std::filesystem::absolute(file).lexically_normal() ==
+             std::filesystem::absolute(header).lexically_normal();
+    };
+    if (is_header(options.output) || (import_library_ && is_header(import_library_->destination())))
+      throw UserError({.where = "--header",
+                       .cause = "the library has a file of that name",
+                       .cure = "give one that ends in .h"});
     require_own_header(header);
     header_.emplace(header);
   }

@@ -50,7 +50,7 @@ void require_runnable(const protocol::Machine& machine, const TuneOptions& optio
   if (!missing.empty()) throw refusal("lacking " + quote_all(missing));
 }
 
-std::unique_ptr<Devices> find_devices(const TuneOptions& options, Deadline deadline) {
+std::shared_ptr<Devices> find_devices(const TuneOptions& options, Deadline deadline) {
   const Needs needs{.most_devices = most_devices,
                     .deadline = deadline,
                     .require_suitable = [&](const protocol::Machine& machine) {
@@ -98,7 +98,7 @@ TuneReport tune(const TuneOptions& options) {
 
   // Whatever can be refused is refused before the log is touched.
   find_linker();
-  const std::unique_ptr<Devices> devices =
+  const std::shared_ptr<Devices> devices =
       find_devices(options, seconds ? deadline_after(*seconds + grace_seconds) : no_deadline);
   const protocol::Machine& machine = devices->machine();
   const Target target = target_on(machine, options);

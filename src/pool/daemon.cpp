@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "device/protocol.h"
+#include "support/console.h"
 #include "support/error.h"
 #include "support/program.h"
 
@@ -102,6 +103,11 @@ void attend_to(const Socket& socket, const std::optional<Secret>& secret,
 
 std::optional<Secret> Security::read_secret() const {
   return secret_file ? std::optional(Secret(*secret_file)) : std::nullopt;
+}
+
+void Security::warn_if_exposed(const Endpoint& peer) const {
+  if (!secret_file && !is_insecure && !is_loopback(peer.host) && !is_wildcard(peer.host))
+    notice("this crosses the network in the clear; give --secret-file, or --insecure");
 }
 
 void log_event(std::string_view text) {

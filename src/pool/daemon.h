@@ -15,6 +15,7 @@ struct Security {
   bool is_insecure = false;  // The user trusts the network.
 
   std::optional<Secret> read_secret() const;
+  void warn_if_exposed(const Endpoint& peer) const;
 };
 
 struct DaemonOptions {

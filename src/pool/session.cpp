@@ -32,9 +32,12 @@ Welcome greet_server(Connection& server, const std::string& ticket) {
   const auto admission = static_cast<Admission>(
       protocol::read_length(server, static_cast<size_t>(Admission::expired), deadline));
   protocol::Payload none;
-  const protocol::Reply reply = protocol::receive_reply(server, none, deadline);
+  const protocol::Reply reply =
+      protocol::receive_reply(server, none, deadline_after(protocol::patience_seconds));
+  if (!reply.trouble.empty())
+    throw UserError({.cause = printable(reply.trouble), .cure = "see its log"});
   if (!reply.machine) throw Broken(Broken::Reason::garbled);
-  return {admission, *reply.machine};
+  return {admission, *reply.machine, reply.most_held_bytes.value_or(INT64_MAX)};
 }
 
 std::string receive_ticket(Channel& client) {
@@ -47,10 +50,9 @@ std::string receive_ticket(Channel& client) {
   throw UserError({.cause = "it is Apache TVM's client, and this server runs only Burnish's code"});
 }
 
-void send_welcome(Channel& client, const Welcome& welcome) {
+void send_admission(Channel& client, Admission admission) {
   protocol::write_number(client, server_magic, no_deadline);
-  protocol::write_number(client, static_cast<uint32_t>(welcome.admission), no_deadline);
-  protocol::send(client, protocol::Reply{.machine = welcome.machine}, {});
+  protocol::write_number(client, static_cast<uint32_t>(admission), no_deadline);
 }
 
 Pulse::Pulse(Connection& peer)
@@ -63,15 +65,16 @@ Pulse::Pulse(Connection& peer)
 Pulse::~Pulse() { peer_.socket().close(); }
 
 void Pulse::feel() {
+  const auto is_overdue = [&] { return Deadline::clock::now() >= silent_at_; };
   // Even what has arrived already takes a moment to reach this thread.
-  const bool is_overdue = Deadline::clock::now() >= silent_at_;
-  while (peer_.has_news_by(deadline_after(0.002))) {
+  const bool was_overdue = is_overdue();
+  while (peer_.has_news_by(deadline_after(is_overdue() ? 0.05 : 0))) {
     auto heard = protocol::pulse;
     protocol::require_done(peer_.read(heard, no_deadline));
     if (heard != protocol::pulse) throw Broken(Broken::Reason::garbled);
     note_life();
   }
-  if (is_overdue && Deadline::clock::now() >= silent_at_) throw Broken(Broken::Reason::timed_out);
+  if (was_overdue && is_overdue()) throw Broken(Broken::Reason::timed_out);
 }
 
 }  // namespace burnish

@@ -4,8 +4,9 @@
 // A client opens as TVM's does: a magic number, a length and a key. Our key is "burnish:" and the
 // ticket, if there is one. TVM's server answers that with its number for a wrong key, and ours
 // answers TVM's client in the same way, so each is told apart. To a client of ours, a server says a
-// magic number of its own, an Admission, and what a worker says to Hello. From there on the two
-// speak device/protocol.h, and each sends a pulse every second.
+// magic number of its own, and an Admission. From there on the two speak
+// device/protocol.h, and each sends a pulse every second. The server begins, once it has a worker,
+// as if it had been asked Hello.
 #pragma once
 
 #include <memory>
@@ -23,13 +24,14 @@ enum class Admission : uint8_t { admitted, busy, expired };
 struct Welcome {
   Admission admission;
   protocol::Machine machine;
+  int64_t most_held_bytes;
 };
 
 // These throw protocol::Broken, or a UserError if the peer is not Burnish's. A client that comes
 // directly has an empty ticket.
 Welcome greet_server(Connection& server, const std::string& ticket);
 std::string receive_ticket(Channel& client);
-void send_welcome(Channel& client, const Welcome& welcome);
+void send_admission(Channel& client, Admission admission);
 
 class Pulse {
  public:
@@ -39,7 +41,7 @@ class Pulse {
   ~Pulse();  // Closes the connection.
 
   // For when the peer has no message to send: takes in its pulses, and throws protocol::Broken if
-  // it has gone or fallen silent. It does not wait.
+  // it has gone or fallen silent. It waits only for a last chance.
   void feel();
 
   // Call it after a message has come.

@@ -62,6 +62,7 @@ void print_text(const Endpoint& tracker, const tracker::Summary& summary) {
 
 void query_command(const QueryOptions& options, Format format) {
   TrackerClient tracker(options.tracker, options.security.read_secret());
+  options.security.warn_if_exposed(tracker.socket().peer());
   tracker::Summary summary = tracker.summarize();
   std::ranges::sort(summary.servers, {}, [](const tracker::Server& server) {
     return std::tie(server.key, server.address.host, server.address.port);

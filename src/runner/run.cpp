@@ -14,7 +14,7 @@ namespace {
 
 RunResult perform_remotely(const RunOptions& options, const FindCompiled& find,
                            const RunSettings& settings) {
-  const std::unique_ptr<Devices> devices = find_remote_devices(options.remote, {});
+  const std::shared_ptr<Devices> devices = find_remote_devices(options.remote, {});
   const Path path = find(devices->machine());
   std::optional<Package> package;
   std::deque<MappedFile> files;

@@ -49,6 +49,10 @@ BurnishStatus guard(const Work& work) noexcept {
     return fail(BURNISH_ERROR, error.what());
   } catch (const std::bad_alloc&) {
     return fail(BURNISH_OUT_OF_MEMORY, "out of memory; use smaller inputs, or a machine with more");
+  } catch (const std::filesystem::filesystem_error& error) {
+    return fail(BURNISH_ERROR, error.code() == std::errc::illegal_byte_sequence
+                                   ? "the path is not UTF-8"
+                                   : error.what());
   } catch (const std::exception& error) {
     return fail(BURNISH_INTERNAL_ERROR, error.what());
   }

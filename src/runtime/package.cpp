@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "runtime/params.h"
 #include "support/library_format.h"
 #include "support/tar.h"
@@ -15,7 +17,25 @@ constexpr std::array package_systems{this_platform.system, System::gnu_linux, Sy
 constexpr std::string_view tvm_graph_name = "mod.json";
 constexpr const char* compile_again = "compile the model with 'burnish compile'";
 
-// An archive that was packed again may have them all in a folder.
+// An archive that was packed again may have the package in a folder, and other files further down.
+std::string folder_of_package(const std::vector<TarMember>& members) {
+  std::multimap<int64_t, std::string> by_depth;
+  for (const TarMember& member : members) {
+    const std::string folder = member.path.substr(0, member.path.rfind('/') + 1);
+    const std::string name = member.path.substr(folder.size());
+    if (name == package_graph_name || name == tvm_graph_name)
+      by_depth.emplace(std::ranges::count(folder, '/'), folder);
+  }
+  if (by_depth.empty()) return "";
+  const auto& [depth, folder] = *by_depth.begin();
+  for (const auto& [other_depth, other] : by_depth)
+    if (other_depth == depth && other != folder)
+      throw UserError(
+          {.cause = fmt::format("it holds packages in both {} and {}", quote(folder), quote(other)),
+           .cure = "unpack it, and name one of those folders"});
+  return folder;
+}
+
 std::map<std::string, std::string_view> read_archive(std::string_view contents) {
   if (contents.empty()) throw UserError({.cause = "the file is empty", .cure = compile_again});
   if (contents.starts_with("\x1f\x8b"))
@@ -23,8 +43,11 @@ std::map<std::string, std::string_view> read_archive(std::string_view contents) 
   if (!looks_like_tar(contents))
     throw UserError({.cause = "it is truncated, or no tar archive", .cure = compile_again});
   std::map<std::string, std::string_view> members;
-  for (const TarMember& member : read_tar(contents))
-    members[member.path.substr(member.path.rfind('/') + 1)] = member.contents;
+  const std::vector<TarMember> all = read_tar(contents);
+  const std::string folder = folder_of_package(all);
+  for (const TarMember& member : all)
+    if (member.path.starts_with(folder))
+      members[member.path.substr(folder.size())] = member.contents;
   return members;
 }
 

@@ -8,11 +8,13 @@
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "support/cpu.h"
 #include "support/error.h"
+#include "support/process_id.h"
 
 namespace burnish {
 namespace {
@@ -134,6 +136,7 @@ struct ThreadPool::State {
 
   const int threads;
   const int spins;
+  const int64_t process = process_id();
   Job job{};
   std::vector<std::thread> workers;
   CountingBarrier barrier;
@@ -144,13 +147,20 @@ ThreadPool::ThreadPool(int threads) : threads_(threads) {
   ensure(threads >= 1, "a pool has a thread");
 }
 
-ThreadPool::~ThreadPool() = default;
+ThreadPool::~ThreadPool() { abandon_if_forked(); }
+
+// A forked child has none of the threads, so it can neither use nor join them.
+void ThreadPool::abandon_if_forked() {
+  if (state_ && state_->process != process_id()) std::ignore = state_.release();
+}
 
 void ThreadPool::resize(int threads) {
+  abandon_if_forked();
   if (std::exchange(threads_, threads) != threads) state_.reset();
 }
 
 ThreadPool::State& ThreadPool::started() {
+  abandon_if_forked();
   if (state_) return *state_;
   auto state = std::make_unique<State>(threads_);
   const std::vector<int> cores = allowed_cores();

@@ -36,6 +36,7 @@ class ThreadPool {
  private:
   struct State;
   State& started();
+  void abandon_if_forked();
 
   int threads_;
   std::unique_ptr<State> state_;

@@ -11,6 +11,10 @@ namespace {
 // How soon a lane that has ended, or a device that has come, is noticed.
 constexpr std::chrono::milliseconds glance{10};
 
+// One is built while the next waits its turn. More would only be chosen with less knowledge, and
+// be built long after a deadline.
+constexpr int most_unbuilt_rounds = 2;
+
 }  // namespace
 
 Campaign::Campaign(const Model& model, std::vector<Task> tasks, Lab& lab, const Guide& guide,
@@ -118,7 +122,7 @@ void Campaign::search_in_lanes(const Budget& budget) {
         return true;
       });
       for (Search* search : played) search->learn();
-      while (std::ssize(lanes) < lab_.lanes()) {
+      while (std::ssize(lanes) < lab_.lanes() && lab_.unbuilt_rounds < most_unbuilt_rounds) {
         const std::optional<Play> play = open_round(budget);
         if (!play) break;
         lanes.emplace_back(play->search, std::async(std::launch::async, play->run));

@@ -39,6 +39,7 @@ struct Lab {
   std::optional<Roofline> roofline;
   Deadline deadline = no_deadline;  // For trials. The devices' own leaves time for a last race.
   double reference_gflops = 2;      // A guess, until a large reference has run.
+  std::atomic<int> unbuilt_rounds = 0;
   std::atomic<int64_t> samples = 0;
   std::atomic<int64_t> disturbed_samples = 0;
 

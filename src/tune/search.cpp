@@ -69,6 +69,7 @@ Round Search::open_round(int trials) {
   Round round{.candidates = choose(trials, lock), .runs_reference = trials > 0 && !expected_};
   if (open_rounds_++ == 0) round_ = std::max(round_, history_.last_round() + 1);
   promised_.insert(round.candidates.begin(), round.candidates.end());
+  ++lab_.unbuilt_rounds;
   return round;
 }
 
@@ -76,13 +77,15 @@ void Search::play(const Round& round, const std::function<void()>& after_trial) 
   const Deadline start = Deadline::clock::now();
   Lease lease(lab_.devices);
   Lock lock(lab_.mutex);
-  auto count_time = [this, counted = start]() mutable {
-    seconds_ += seconds_since(std::exchange(counted, Deadline::clock::now()));
+  if (rounds_in_play_++ == 0) counted_ = start;
+  const auto count_time = [&] {
+    seconds_ += seconds_since(std::exchange(counted_, Deadline::clock::now()));
   };
 
   const auto& [candidates, runs_reference] = round;
-  if (const std::optional<Built> reference = build(candidates, runs_reference, lock))
-    run_reference(*reference, lease, lock);
+  const std::optional<Built> reference = build(candidates, runs_reference, lock);
+  --lab_.unbuilt_rounds;
+  if (reference) run_reference(*reference, lease, lock);
   for (const int candidate : candidates) {
     // A round that was opened in time has one trial at least, unless others can use the time.
     const bool is_owed = candidate == candidates.front() && open_rounds_ == 1;
@@ -97,6 +100,7 @@ void Search::play(const Round& round, const std::function<void()>& after_trial) 
   if (!is_racing_) judge(lease, lock);
 
   count_time();
+  --rounds_in_play_;
   if (!candidates.empty() && !runs_reference)
     trial_seconds_ = seconds_since(start) / static_cast<double>(candidates.size());
   drop_builds();

@@ -88,6 +88,8 @@ class Search {
   std::optional<std::vector<Blob>> expected_;
   std::optional<Failure> reference_failure_;
 
+  int rounds_in_play_ = 0;  // Open, or racing.
+  Deadline counted_;        // While there are any, `seconds_` is up to this.
   double seconds_ = 0;
   double trial_seconds_ = 0.05;
 };

@@ -80,6 +80,18 @@ TEST_F(Api, ASessionOutlivesItsModel) {
   EXPECT_EQ(values_of(orphan.output(0)), product(x));
 }
 
+TEST_F(Api, AForkedChildGoesOnRunning) {
+  session.set_threads(3);
+  session.set_input(0, view(x.data(), shape));
+  session.run();
+  const auto run_again = [&] {
+    x[0] = 100;
+    session.run();
+    std::_Exit(values_of(session.output(0)) == product(x) ? 0 : 1);
+  };
+  EXPECT_EXIT(run_again(), testing::ExitedWithCode(0), "");
+}
+
 TEST_F(Api, AMistakeIsNamedAndLeavesTheSessionUsable) {
   const auto refuses = [](const char* words) { return ThrowsMessage<Error>(HasSubstr(words)); };
   const auto setting = [&](auto spoil) {

@@ -149,6 +149,15 @@ def test_devices_that_differ_are_noticed(pool):
     assert odd.calls == 0 and sum(device.calls for device in usual) > 0
 
 
+def test_a_free_device_of_another_kind_starves_no_client(pool):
+    devices = [pool.stand_in(), pool.stand_in()]
+    pool.stand_in(cores=77)
+    pool.tuning("--trials", 10**6)
+    eventually(lambda: all(device.calls for device in devices))
+    flags = *pool.remote(), "--trials", 2, "--rpc-timeout", 60
+    assert tune(MATMUL, *flags, output="second.json")[0]["trials"] == 2
+
+
 def test_a_server_of_another_version_is_refused(pool):
     pool.stand_in(version=99)
     assert "version 99" in refusal("tune", CONV, "-o", LOG, *pool.remote())

@@ -6,8 +6,8 @@ import signal
 import time
 from pathlib import Path
 
-from harness import assert_match, compiled, onnx_runtime, run
-from logs import LOG, records, trials
+from harness import BURNISH, assert_match, compiled, onnx_runtime, run
+from logs import LOG, records, trials, tune
 from networks import small_network
 from pools import KEY, count_lines, messages
 
@@ -120,3 +120,30 @@ def test_a_run_whose_devices_never_return_keeps_its_trials(pool):
     pool.server()
     assert pool.tuning("--trials", len(done) + 3).wait(120) == 0
     assert trials()[: len(done)] == done and len(set(trials())) == len(done) + 3
+
+
+def test_servers_that_die_together_blame_no_schedule(pool):
+    servers = [pool.server() for _ in range(14)]
+    tuning = pool.tuning("--trials", 10**6, "--min-repeat-ms", 20, "--rpc-timeout", 1)
+    eventually(lambda: messages().count("note: using") == 14)
+    for server in servers:
+        server.send(signal.SIGKILL)
+    assert tuning.wait(120) == 1
+    assert "timed out" in messages() and '"failure"' not in LOG.read_text()
+
+
+def test_a_server_whose_worker_will_not_start_says_so(pool):
+    pool.server("--worker", f"sh -c 'test ! -e broken && exec {BURNISH} worker'")
+    Path("broken").touch()
+    assert pool.tuning("--rpc-timeout", 1).wait(120) == 1
+    assert "the worker did not answer" in messages() and not count_lines()
+
+
+def test_a_device_with_no_room_is_left_out_and_one_with_little_is_used(pool):
+    pool.server("--max-upload-mib", 0)
+    assert pool.tuning("--trials", 8).wait(120) == 1
+    assert "--max-upload-mib" in messages()
+    pool.server("--max-upload-mib", 17)  # The probe of its memory takes 16.
+    flags = *pool.remote(), "--trials", 16
+    [task] = tune("op:matmul,m=16,n=512,k=1024", *flags)
+    assert (task["trials"], task["failed"]) == (16, 0)

@@ -66,7 +66,9 @@ def test_a_package_is_the_default_and_runs_packed_or_not(network):
 def test_a_package_may_be_packed_again(network, form):
     parts = parts_of(compiled("model.onnx", output="m.tar"))
     moved = {f"./{'long' * 30}/{name}": parts[name] for name in reversed(PARTS)}
-    check(pack({"README": b"x"} | moved, form=form), network)
+    others = {"README": b"x", f"{'long' * 30}/docs/model.json": b"{}"}
+    check(pack(moved | others, form=form), network)
+    refused(pack({f"{x}/{name}": parts[name] for x in "ab" for name in PARTS}), "'a/' and 'b/'")
 
 
 def test_a_damaged_package(network):
@@ -165,6 +167,19 @@ def test_a_header_replaces_none_of_the_users(network):
         compiled("model.onnx", "--header", "net.h", output="model.a")
     assert Path("model.h").read_text() == "int mine;"
     check("model.a", network)
+
+
+def test_a_dlls_companions_replace_nothing_of_the_users(network):
+    flags = "compile", "model.onnx", "--target", "llvm -mtriple=x86_64-pc-windows-msvc", "-o"
+    for header in "M.DLL", "M.lib":
+        assert "--header" in burnish(*flags, "M.DLL", "--header", header, status=1).stderr
+    burnish(*flags, "M.lib")
+    static = Path("M.lib").read_bytes()
+    assert "M.lib" in burnish(*flags, "M.DLL", status=1).stderr
+    assert Path("M.lib").read_bytes() == static
+    os.remove("M.lib")
+    for _ in range(2):
+        burnish(*flags, "M.DLL")
 
 
 def test_a_models_names_stay_text_in_its_header():

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 import saboteur
 from builder import Model
@@ -26,6 +27,7 @@ from machines import (
     tool,
 )
 from networks import resnet18, small_network
+from random_graphs import RandomGraph, model_of
 
 on_each_machine = pytest.mark.parametrize("machine", OTHERS, ids=str)
 
@@ -59,6 +61,14 @@ def test_a_package_with_branches_and_a_state(machine):
     inputs = {"input": normal(2, 576) / 4, "state": normal(2, 2, 128), "sr": np.array(16000)}
     package = compiled(model, *machine.target, output="é 模型.tar")
     assert_match(run_there(machine, package, inputs), onnx_runtime(model, inputs))
+
+
+@on_each_machine
+def test_a_model_with_no_weights(machine):
+    m = Model()
+    m.case("Tanh", m.input(3, 5))
+    actual = run_there(machine, compile_for(machine, m.save()), m.feeds)
+    assert_match(actual, onnx_runtime("model.onnx", m.feeds))
 
 
 @on_each_machine
@@ -100,6 +110,23 @@ def test_arm_code_uses_neon(machine, multiply_add):
     assert re.search(multiply_add, assembly.read_text())
 
 
+@pytest.mark.parametrize("cpu", ["generic", "cortex-a53"])
+def test_dynamic_sizes_call_no_64_bit_division(cpu):
+    """With these seeds, LLVM's loop passes would make one out of a narrow one, and linking fail."""
+    graphs = [RandomGraph(seed) for seed in range(1040, 1080)]
+    onnx.save(model_of(graphs, [graph.values[-1] for graph in graphs]), "model.onnx")
+    library = compiled("model.onnx", "--target", f"llvm -mtriple={ARMV7.triple} -mcpu={cpu}")
+    assert tool("llvm-nm-22", "--undefined-only", "-D", library) == ""
+
+
+def test_the_static_runtime_links_from_c_for_windows():
+    m = small_network()
+    found = tool("pkg-config", "--cflags", "--libs", "--static", *WINDOWS.pack.rglob("burnish.pc"))
+    program = WINDOWS.build(PROGRAMS / "loaded.c", "-static", *found.split())
+    actual = feed([*program, compile_for(WINDOWS, m.save()), 2], m.feeds)
+    assert_match(actual, onnx_runtime("model.onnx", m.feeds))
+
+
 def test_a_dll_imports_nothing_and_links_by_its_import_library():
     m = small_network()
     compile_for(WINDOWS, m.save())
@@ -111,12 +138,12 @@ def test_a_dll_imports_nothing_and_links_by_its_import_library():
 
 def test_a_large_stack_frame_touches_each_page():
     m = Model()
-    m.case("Softmax", m.node("MatMul", m.input(64, 700), m.uniform(700, 2000) / 16))
-    m.case("Conv", m.input(1, 64, 28, 28), m.uniform(64, 64, 3, 3) / 16, pads=[1] * 4)
+    # Inlined arithmetic that has far more values than there are registers.
+    m.case("Sin", m.node("Gelu", m.node("MatMul", m.input(64, 256), m.uniform(256, 256) / 8)))
     library = compile_for(WINDOWS, m.save(), "--dump-code", "asm")
     [assembly] = Path(f"{library}.dump").glob("*.s")
-    frames = re.findall(r"movl\s+\$(\d+), %eax.*\n\s+callq\s+___chkstk_ms", assembly.read_text())
-    assert max(map(int, frames), default=0) > 2 * 4096
+    kernel = re.search(r"^model_contraction_0:.*?retq", assembly.read_text(), re.S | re.M)[0]
+    assert int(re.search(r"\$(\d+), %eax.*\n\s+callq\s+___chkstk_ms", kernel)[1]) > 4096
     actual = run_there(WINDOWS, library, m.feeds, "--threads", 3)
     assert_match(actual, onnx_runtime("model.onnx", m.feeds))
 

@@ -52,7 +52,7 @@ class FaultySearch : public testing::Test {
   std::string reference_ = "good";
   TempDir folder_;
   Journal journal_{folder_.path() / "log"};
-  std::unique_ptr<Devices> devices_ = one_device(Device(real_worker()));
+  std::shared_ptr<Devices> devices_ = one_device(Device(real_worker()));
   std::unique_ptr<Tuner> tuner_ = make_tuner("gridsearch", Target::host(), 0);
   Guide guide_{*tuner_};
   Lab lab_{.target = Target::host(),

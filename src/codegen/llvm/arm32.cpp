@@ -153,11 +153,12 @@ class Respeller {
   Value divide(bool is_signed, bool wants_remainder) {
     const Target& target = module_.target();
     const unsigned bits = bits_of(instruction_);
-    if (bits <= 32 && (target.arch == Arch::thumbv7em || target.has("hwdiv-arm"))) return nullptr;
+    if (bits <= 32 && (target.arch == Arch::thumbv7em || target.has("hwdiv-arm"))) return frozen();
     // LLVM multiplies for a narrow constant, and shifts for a power of two.
-    if (Value known = LLVMIsAConstantInt(operand(1));
-        known && (bits <= 32 || std::has_single_bit(uint64_t{LLVMConstIntGetZExtValue(known)})))
-      return nullptr;
+    if (Value known = LLVMIsAConstantInt(operand(1))) {
+      if (std::has_single_bit(uint64_t{LLVMConstIntGetZExtValue(known)})) return nullptr;
+      if (bits <= 32) return frozen();
+    }
 
     Value x = operand(0), y = operand(1);
     const auto size_of = [&](Value value) {
@@ -167,6 +168,13 @@ class Respeller {
                                 : wide_quotient(size_of(x), size_of(y));
     if (is_signed) quotient = negated_if(is_negative(binary(LLVMXor, x, y)), quotient);
     return wants_remainder ? binary(LLVMSub, x, binary(LLVMMul, quotient, y)) : quotient;
+  }
+
+  // The same instruction, where the strength reduction of loops cannot see it. That runs later, and
+  // would widen it to a 64-bit division.
+  Value frozen() const {
+    return LLVMBuildFreeze(
+        b_, binary(LLVMGetInstructionOpcode(instruction_), operand(0), operand(1)), "");
   }
 
   // A double has enough bits never to round up to the next whole number.

@@ -56,8 +56,9 @@ std::string embedding(System system, const std::string& name, const Path& file) 
                                   : ".section .rodata.weights,\"a\"\n.hidden " + symbol;
   // Whole pages of their own, which a runtime that copies them can give back.
   const int alignment_bits = system == System::bare_metal ? 6 : 12;
-  return fmt::format("{0}\n.p2align {1}\n.globl {2}\n{2}:\n.incbin \"{3}\"\n.text\n", section,
-                     alignment_bits, symbol, path);
+  // The last byte is there because Windows' linkers drop a section that is empty.
+  return fmt::format("{0}\n.p2align {1}\n.globl {2}\n{2}:\n.incbin \"{3}\"\n.byte 0\n.text\n",
+                     section, alignment_bits, symbol, path);
 }
 
 }  // namespace burnish::llvm

@@ -70,8 +70,26 @@ class RemoteDevices : public Devices {
     obstacle_.clear();
   }
 
+  // What troubles one run's only device is the user's to hear of: it may be their model or inputs.
+  void shun(const Trouble& trouble) override {
+    const std::scoped_lock lock(mutex_);
+    shunned_.insert(trouble.diagnosis().where);
+    if (--held_ == 0) had_one_at_ = Deadline::clock::now();
+    if (--usable_ <= 0 || needs_.most_devices == 1) {
+      has_changed_.notify_all();
+      throw Trouble(last_trouble_.emplace(trouble));
+    }
+    notice(fmt::format("leaving out {}", trouble.what()));
+  }
+
+  void give_up_all() {
+    const std::scoped_lock lock(mutex_);
+    shelf_.clear();
+  }
+
  private:
   void require_patience() {
+    if (last_trouble_) throw Trouble(*last_trouble_);
     const Deadline now = Deadline::clock::now();
     const double seconds = std::chrono::duration<double>(now - had_one_at_).count();
     const std::string why = obstacle_.empty() ? state_ : obstacle_;
@@ -96,11 +114,15 @@ class RemoteDevices : public Devices {
     });
     const int held = count() + static_cast<int>(calls_.size());
     try {
+      std::unique_lock lock(mutex_);
+      const std::set<std::string> shunned = shunned_;
+      lock.unlock();
       const Source::Prospects prospects =
-          source_->look(held, std::max(needs_.most_devices - held, 0));
+          source_->look(held, std::max(needs_.most_devices - held, 0), shunned);
+      lock.lock();
+      usable_ = prospects.usable - std::ssize(shunned_) + std::ssize(shunned);
       for (const tracker::Offer& offer : prospects.offers)
         calls_.push_back(std::async(std::launch::async, [this, offer] { take_up(offer); }));
-      const std::scoped_lock lock(mutex_);
       if (std::exchange(state_, prospects.state) != prospects.state) obstacle_.clear();
       others_wait_ = prospects.others_wait;
       if (others_wait_ && held_ > 1 && !shelf_.empty()) {
@@ -130,7 +152,6 @@ class RemoteDevices : public Devices {
     for (const Lost& lost : losses) write_off(lost);
   }
 
-  // One of another kind is let go at once, which puts it at the back of the tracker's list.
   void take_up(const tracker::Offer& offer) {
     try {
       auto [welcome, link] = call_server(offer, secret_);
@@ -166,6 +187,9 @@ class RemoteDevices : public Devices {
   std::condition_variable has_changed_;
   std::list<std::unique_ptr<Device>> shelf_;  // The last to be used, which holds the most, is last.
   int held_ = 0;                              // On the shelf or taken.
+  int64_t usable_ = 0;
+  std::set<std::string> shunned_;        // By name.
+  std::optional<Trouble> last_trouble_;  // Once there is no other device to turn to.
   bool others_wait_ = false;
   bool has_had_one_ = false;
   Deadline had_one_at_;
@@ -179,8 +203,16 @@ class RemoteDevices : public Devices {
 
 }  // namespace
 
-std::unique_ptr<Devices> find_remote_devices(const RemoteOptions& options, Needs needs) {
-  return std::make_unique<RemoteDevices>(options, std::move(needs));
+std::shared_ptr<Devices> find_remote_devices(const RemoteOptions& options, Needs needs) {
+  // The scout may be waiting for a peer that has frozen. Then it is left to end by itself.
+  const auto dismiss = [](RemoteDevices* devices) {
+    devices->give_up_all();
+    std::packaged_task<void()> end([devices] { delete devices; });
+    const std::future<void> has_ended = end.get_future();
+    std::thread(std::move(end)).detach();
+    has_ended.wait_until(deadline_after(2 * look_seconds));
+  };
+  return {new RemoteDevices(options, std::move(needs)), dismiss};
 }
 
 }  // namespace burnish

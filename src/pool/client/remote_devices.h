@@ -32,6 +32,6 @@ struct Needs {
 
 // Settles what kind of machine they are to be, or throws a UserError. None is leased until one is
 // wanted. From then on more are taken as they become free, and those that are lost are replaced.
-std::unique_ptr<Devices> find_remote_devices(const RemoteOptions& options, Needs needs);
+std::shared_ptr<Devices> find_remote_devices(const RemoteOptions& options, Needs needs);
 
 }  // namespace burnish

@@ -1,8 +1,6 @@
 #include "pool/client/remote_link.h"
 
-#include <fmt/core.h>
-
-#include "support/error.h"
+#include "pool/explain.h"
 
 namespace burnish {
 namespace {
@@ -11,11 +9,12 @@ using protocol::Broken;
 
 class RemoteLink : public Link {
  public:
-  RemoteLink(std::unique_ptr<Connection> server, std::string name, protocol::Machine machine)
-      : server_(std::move(server)), name_(std::move(name)), machine_(std::move(machine)) {}
+  RemoteLink(std::unique_ptr<Connection> server, std::string name, Welcome welcome)
+      : server_(std::move(server)), name_(std::move(name)), welcome_(std::move(welcome)) {}
 
   const std::string& name() const override { return name_; }
-  const protocol::Machine& machine() const override { return machine_; }
+  const protocol::Machine& machine() const override { return welcome_.machine; }
+  int64_t most_held_bytes() const override { return welcome_.most_held_bytes; }
 
   protocol::Reply ask(const protocol::Question& question, std::span<const std::byte> payload,
                       protocol::Payload& received, Deadline deadline) override {
@@ -44,28 +43,24 @@ class RemoteLink : public Link {
 
   std::unique_ptr<Connection> server_;
   std::string name_;
-  protocol::Machine machine_;
+  Welcome welcome_;
   Pulse pulse_{*server_};
 };
 
 }  // namespace
 
+std::string server_name(const Endpoint& address) { return "the server at " + to_string(address); }
+
 Visit call_server(const tracker::Offer& offer, const std::optional<Secret>& secret) {
-  constexpr const char* check = "check that 'burnish server' runs there, and its --host";
-  const std::string name = "the server at " + to_string(offer.address);
-  try {
+  const std::string name = server_name(offer.address);
+  return explaining(name, "check that 'burnish server' runs there, and its --host", [&]() -> Visit {
     auto server = std::make_unique<Connection>(Socket::connect(offer.address, silence_seconds),
                                                secret, Role::caller);
     const Welcome welcome = greet_server(*server, offer.ticket);
     protocol::require_our_version(welcome.machine);
     if (welcome.admission != Admission::admitted) return {welcome};
-    return {welcome, std::make_unique<RemoteLink>(std::move(server), name, welcome.machine)};
-  } catch (const Broken& broken) {
-    throw UserError({.where = name, .cause = broken.what(), .cure = check});
-  } catch (const UserError& error) {
-    const auto& [place, cause, cure] = error.diagnosis();
-    throw UserError({.where = name, .cause = cause, .cure = cure.empty() ? check : cure});
-  }
+    return {welcome, std::make_unique<RemoteLink>(std::move(server), name, welcome)};
+  });
 }
 
 }  // namespace burnish

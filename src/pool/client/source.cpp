@@ -23,11 +23,6 @@ constexpr double brief_seconds = 0.25;
 // No server has it, so it learns what the device is without taking it.
 constexpr const char* void_ticket = "none";
 
-void warn_if_exposed(const Endpoint& peer, const Security& security) {
-  if (!security.secret_file && !security.is_insecure && !is_loopback(peer.host))
-    notice("the model will cross the network in the clear; give --secret-file, or --insecure");
-}
-
 class DirectSource : public Source {
  public:
   DirectSource(const RemoteOptions& options, const std::optional<Secret>& secret,
@@ -35,13 +30,13 @@ class DirectSource : public Source {
       : address_(*options.server),
         machine_(call_server({address_, void_ticket}, secret).welcome.machine) {
     needs.require_suitable(machine_);
-    if (!is_wildcard(address_.host)) warn_if_exposed(address_, options.security);
+    options.security.warn_if_exposed(address_);
   }
 
-  std::string name() const override { return "the server at " + to_string(address_); }
+  std::string name() const override { return server_name(address_); }
   const Machine& machine() const override { return machine_; }
 
-  Prospects look(int held, int wanted) override {
+  Prospects look(int held, int wanted, const std::set<std::string>& /*shunned*/) override {
     if (held > 0 || wanted == 0) return {};
     return {.offers = {{address_}}};
   }
@@ -56,7 +51,7 @@ class TrackerSource : public Source {
   TrackerSource(RemoteOptions options, const std::optional<Secret>& secret, const Needs& needs)
       : options_(std::move(options)), secret_(secret) {
     const std::vector<tracker::Server> servers = await_servers();
-    warn_if_exposed(watcher_->socket().peer(), options_.security);
+    options_.security.warn_if_exposed(watcher_->socket().peer());
     machine_ = choose_machine(servers, needs);
   }
 
@@ -66,9 +61,9 @@ class TrackerSource : public Source {
   }
   const Machine& machine() const override { return machine_; }
 
-  Prospects look(int held, int wanted) override {
+  Prospects look(int held, int wanted, const std::set<std::string>& shunned) override {
     try {
-      return consult(held, wanted);
+      return consult(held, wanted, shunned);
     } catch (const UserError&) {
       watcher_.reset();
       claimant_.reset();
@@ -89,8 +84,8 @@ class TrackerSource : public Source {
       if (!summary.servers.empty()) return summary.servers;
       if (Deadline::clock::now() < deadline) continue;
       std::vector<std::string> keys;
-      for (const auto& [key, queue] : summary.queues)
-        if (key != options_.key) keys.push_back(key);
+      for (const auto& [key, queue] : watcher_->summarize().queues)
+        if (queue.total > 0) keys.push_back(key);
       throw UserError(
           {.where = "--rpc-key",
            .cause = fmt::format("the tracker at {} has no server of key {}, {}",
@@ -102,7 +97,7 @@ class TrackerSource : public Source {
   }
 
   static void require_ours(const tracker::Server& server) {
-    const std::string where = "the server at " + to_string(server.address);
+    const std::string where = server_name(server.address);
     if (!server.machine)
       throw UserError(
           {.where = where,
@@ -145,7 +140,7 @@ class TrackerSource : public Source {
                                    : "not Burnish's server, but Apache TVM's or another"));
   }
 
-  Prospects consult(int held, int wanted) {
+  Prospects consult(int held, int wanted, std::set<std::string> unwanted) {
     tracker::Summary summary = summarize();
     report_strangers(summary.servers);
     const auto [total, free, pending] = summary.queues[options_.key];
@@ -153,18 +148,24 @@ class TrackerSource : public Source {
     Prospects prospects{.others_wait = others > 0,
                         .state = fmt::format("{} in all, {} free, and {} waiting", total, free,
                                              count_of(others, "other client"))};
-    const int64_t like_ours =
-        std::ranges::count(summary.servers, machine_, &tracker::Server::machine);
+    for (const tracker::Server& server : summary.servers)
+      if (server.machine != machine_) unwanted.insert(server_name(server.address));
+    prospects.usable = std::ranges::count_if(summary.servers, [&](const tracker::Server& server) {
+      return !unwanted.contains(server_name(server.address));
+    });
     // With a device in hand it takes only what nobody else wants.
-    int64_t claims = held == 0 ? std::max<int64_t>(free, 1) : like_ours > held ? free : 0;
+    int64_t claims = held == 0 ? free + 1 : prospects.usable > held ? free : 0;
     for (; claims > 0 && std::ssize(prospects.offers) < wanted; --claims) {
+      if (claims == 1 && held == 0 && !prospects.offers.empty()) break;
       if (!claimant_)
         claimant_.emplace(*options_.tracker, secret_).claim(options_.key, options_.priority);
       const std::optional<tracker::Offer> grant =
           claimant_->await_grant(deadline_after(brief_seconds));
       if (!grant) break;
       claimant_.reset();
-      prospects.offers.push_back(*grant);
+      // An unwanted grant is left to lapse. Given back, it would come again at once, and this
+      // client would never be seen to wait.
+      if (!unwanted.contains(server_name(grant->address))) prospects.offers.push_back(*grant);
     }
     if (held > 0 || wanted == 0 || !prospects.offers.empty()) claimant_.reset();
     return prospects;

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "pool/client/remote_devices.h"
@@ -23,6 +24,7 @@ class Source {
 
   struct Prospects {
     std::vector<tracker::Offer> offers;
+    int64_t usable = 1;  // Devices of the right kind that are not shunned, free or not.
     bool others_wait = false;
     std::string state;  // "2 in all, 0 free, 1 waiting".
   };
@@ -30,7 +32,7 @@ class Source {
   // Gives up to `wanted` offers, for a client that has `held` devices and offers already. It waits
   // only briefly, but a client that has none keeps its place in the queue from call to call. After
   // a UserError it may be called again.
-  virtual Prospects look(int held, int wanted) = 0;
+  virtual Prospects look(int held, int wanted, const std::set<std::string>& shunned) = 0;
 };
 
 std::unique_ptr<Source> open_source(const RemoteOptions& options,

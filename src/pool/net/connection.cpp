@@ -90,8 +90,6 @@ bool Connection::has_news_by(Deadline deadline) {
   return true;
 }
 
-bool Connection::has_ended() { return has_news_by({}) && unread_.empty(); }
-
 Channel::Result Connection::read(std::span<std::byte> bytes, Deadline deadline) {
   while (!bytes.empty()) {
     if (!has_news_by(unless_silent(deadline))) return Result::timed_out;

@@ -29,9 +29,6 @@ class Connection : public Channel {
   // Waits until there is something to read, or the connection has ended. It takes nothing.
   bool has_news_by(Deadline deadline);
 
-  // Whether the peer is known to have gone, with nothing left to read. It does not wait.
-  bool has_ended();
-
   // Throws a UserError if these, the first four bytes of its answer, are a listener's way of saying
   // that it wants a secret.
   void require_no_secret_wanted(uint32_t answer) const;

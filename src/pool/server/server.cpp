@@ -21,11 +21,20 @@ constexpr double idle_session_seconds = 600;
 // candidate that hangs cannot be mistaken for a line that has.
 class Relay {
  public:
-  Relay(Connection& client, Uploads& uploads, const ServerOptions& options)
-      : client_(client),
-        uploads_(uploads),
-        most_bytes_(options.most_upload_bytes),
-        worker_(link_to_worker(options.worker, [this] { pulse_.feel(); })) {}
+  Relay(Connection& client, Uploads& uploads, int64_t most_bytes)
+      : client_(client), uploads_(uploads), most_bytes_(most_bytes) {}
+
+  void start(const std::vector<std::string>& command) {
+    try {
+      worker_ = link_to_worker(command, [this] { pulse_.feel(); });
+    } catch (const UserError& error) {
+      protocol::send(client_, Reply{.trouble = error.what()}, {});
+      throw;
+    }
+    protocol::send(client_, Reply{.machine = worker_->machine(), .most_held_bytes = most_bytes_},
+                   {});
+    pulse_.note_life();
+  }
 
   int64_t uploaded_bytes() const { return uploaded_bytes_; }
 
@@ -39,6 +48,8 @@ class Relay {
     try {
       const auto* allocate = std::get_if<protocol::Allocate>(&question.request);
       reply = allocate ? provide(*allocate, question) : pass(question, request_payload_);
+    } catch (const Lost&) {
+      throw;
     } catch (const UserError& error) {
       log_event(error.what());
       reply.trouble = error.what();
@@ -113,7 +124,10 @@ class Server {
 
   void attend(Connection& client, const std::function<void()>& welcome) {
     const Admission admission = door_.enter(receive_ticket(client));
-    if (admission != Admission::admitted) return send_welcome(client, {admission, machine_});
+    if (admission != Admission::admitted) {
+      send_admission(client, admission);
+      return protocol::send(client, Reply{.machine = machine_}, {});
+    }
     welcome();
     if (registration_) registration_->wake();
     const std::string name = "the session of " + to_string(client.socket().peer());
@@ -128,8 +142,9 @@ class Server {
   std::string hold_session(Connection& client) {
     std::optional<Relay> relay;
     try {
-      send_welcome(client, {Admission::admitted, machine_});
-      for (relay.emplace(client, uploads_, options_);;) relay->pass_one();
+      send_admission(client, Admission::admitted);
+      relay.emplace(client, uploads_, options_.most_upload_bytes).start(options_.worker);
+      for (;;) relay->pass_one();
     } catch (const std::exception& error) {
       return fmt::format(", after uploading {}: {}",
                          format_bytes(relay ? relay->uploaded_bytes() : 0), error.what());

@@ -1,28 +1,20 @@
 #include "pool/tracker/client.h"
 
-#include "support/error.h"
+#include "pool/explain.h"
 
 namespace burnish {
 
 using protocol::Broken;
 
 template <class Step>
-auto TrackerClient::explaining(const Step& step) const {
-  constexpr const char* check = "check that 'burnish tracker' runs there";
-  const std::string where = "the tracker at " + to_string(address_);
-  try {
-    return step();
-  } catch (const Broken& broken) {
-    throw UserError({.where = where, .cause = broken.what(), .cure = check});
-  } catch (const UserError& error) {
-    const auto& [place, cause, cure] = error.diagnosis();
-    throw UserError({.where = where, .cause = cause, .cure = cure.empty() ? check : cure});
-  }
+auto TrackerClient::explained(const Step& step) const {
+  return explaining("the tracker at " + to_string(address_),
+                    "check that 'burnish tracker' runs there", step);
 }
 
 template <class Wanted>
 Wanted TrackerClient::ask(const std::optional<tracker::Request>& request) {
-  return explaining([&] {
+  return explained([&] {
     if (request) tracker::send(*connection_, *request);
     tracker::Answer answer = tracker::receive_answer(*connection_);
     if (!std::holds_alternative<Wanted>(answer)) throw Broken(Broken::Reason::garbled);
@@ -32,7 +24,7 @@ Wanted TrackerClient::ask(const std::optional<tracker::Request>& request) {
 
 TrackerClient::TrackerClient(Endpoint address, const std::optional<Secret>& secret)
     : address_(std::move(address)) {
-  explaining([&] {
+  explained([&] {
     connection_ = std::make_unique<Connection>(Socket::connect(address_, silence_seconds), secret,
                                                Role::caller);
     protocol::write_number(*connection_, tracker::magic, no_deadline);
@@ -58,7 +50,7 @@ tracker::Summary TrackerClient::summarize(const std::optional<std::string>& key)
 }
 
 void TrackerClient::claim(const std::string& key, double priority) {
-  explaining([&] { tracker::send(*connection_, tracker::Claim{key, priority}); });
+  explained([&] { tracker::send(*connection_, tracker::Claim{key, priority}); });
 }
 
 std::optional<tracker::Offer> TrackerClient::await_grant(Deadline deadline) {

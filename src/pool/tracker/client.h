@@ -30,7 +30,7 @@ class TrackerClient {
   template <class Wanted>
   Wanted ask(const std::optional<tracker::Request>& request);
   template <class Step>
-  auto explaining(const Step& step) const;
+  auto explained(const Step& step) const;
   void make_reachable(Endpoint& server) const;
 
   Endpoint address_;
