@@ -1,5 +1,5 @@
 // `burnish records` and `burnish report`, which need only logs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

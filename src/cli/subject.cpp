@@ -1,6 +1,6 @@
 #include "cli/subject.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "codegen/link.h"
 #include "runtime/package.h"

@@ -1,6 +1,6 @@
 #include "codegen/library.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "codegen/llvm/program.h"
 #include "runtime/params.h"

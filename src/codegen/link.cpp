@@ -1,6 +1,6 @@
 #include "codegen/link.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/abi.h"
 #include "support/error.h"

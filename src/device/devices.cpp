@@ -1,6 +1,6 @@
 #include "device/devices.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace burnish {
 namespace {

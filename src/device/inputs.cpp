@@ -1,6 +1,6 @@
 #include "device/inputs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

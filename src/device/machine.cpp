@@ -1,6 +1,6 @@
 #include "device/machine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tuple>
 

@@ -1,6 +1,6 @@
 #include "driver/compile.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "driver/graph_json.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 

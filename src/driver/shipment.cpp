@@ -1,6 +1,6 @@
 #include "driver/shipment.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 

@@ -1,6 +1,6 @@
 #include "driver/tune.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

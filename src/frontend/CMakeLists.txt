@@ -1,9 +1,13 @@
 # Linked statically and kept out of sight, so that we can share a process with another protobuf.
-set(Protobuf_USE_STATIC_LIBS ON)
-find_package(Protobuf REQUIRED)
-protobuf_generate_cpp(schema_source schema_header onnx/onnx.proto)
+# Releases since 22 need Abseil, which only their own package files name.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+  set(Protobuf_USE_STATIC_LIBS ON)
+  find_package(Protobuf REQUIRED)
+endif()
 
-add_library(burnish_onnx_schema STATIC ${schema_source})
+add_library(burnish_onnx_schema STATIC onnx/onnx.proto)
+protobuf_generate(TARGET burnish_onnx_schema APPEND_PATH)
 set_target_properties(burnish_onnx_schema PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_include_directories(burnish_onnx_schema SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(burnish_onnx_schema PUBLIC protobuf::libprotobuf-lite)

@@ -1,6 +1,6 @@
 #include "frontend/inputs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "frontend/load.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "frontend/foreign.h"
 #include "frontend/onnx/import.h"

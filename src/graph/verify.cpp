@@ -1,6 +1,6 @@
 // Building a graph already keeps it in order and well typed. This checks what building cannot: that
 // every size has a source, and that each operator's two definitions agree.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "graph/graph.h"
 

@@ -1,6 +1,6 @@
 #include "ops/bitcast.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace burnish::ops {
 

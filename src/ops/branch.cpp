@@ -1,6 +1,6 @@
 #include "ops/branch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "ops/reduce.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

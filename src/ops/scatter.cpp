@@ -1,6 +1,6 @@
 #include "ops/scatter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ir/print.h"
 

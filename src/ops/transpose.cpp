@@ -1,6 +1,7 @@
 #include "ops/transpose.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,7 @@
 #include "ops/window.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "ir/print.h"
 

@@ -1,6 +1,7 @@
 #include "passes/merge_common_nodes.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <unordered_map>
 

@@ -1,6 +1,7 @@
 #include "passes/plan.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "ir/print.h"
 

@@ -3,7 +3,7 @@
 // loop's end, so one flat timeline serves the memory plan however deep the graphs nest.
 #include "passes/sequence.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <list>

@@ -1,6 +1,6 @@
 #include "pool/daemon.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <condition_variable>
 #include <map>

@@ -1,6 +1,6 @@
 #include "runner/pool_commands.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "pool/server/server.h"
 #include "pool/tracker/messages.h"

@@ -1,6 +1,6 @@
 #include "runner/run.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runner/pool_commands.h"
 #include "runner/run_report.h"

@@ -1,6 +1,6 @@
 // burnish.h: where every exception becomes a status.
 #include <burnish.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <new>
 

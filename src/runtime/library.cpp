@@ -1,6 +1,7 @@
 #include "runtime/library.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <vector>

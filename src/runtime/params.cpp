@@ -1,6 +1,6 @@
 #include "runtime/params.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

@@ -1,6 +1,6 @@
 #include "runtime/session.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <string>

@@ -1,6 +1,6 @@
 #include "runtime/thread_pool.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <chrono>

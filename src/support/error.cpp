@@ -1,6 +1,6 @@
 #include "support/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

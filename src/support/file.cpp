@@ -1,6 +1,6 @@
 #include "support/file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 #include <system_error>

@@ -1,6 +1,6 @@
 #include "support/tar.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

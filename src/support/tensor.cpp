@@ -1,6 +1,7 @@
 #include "support/tensor.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstring>
 #include <new>

@@ -1,6 +1,6 @@
 #include "target/cpus.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -2,7 +2,7 @@
 // file, and what went wrong. Both ends are one program on one machine.
 #include "tune/emitter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "codegen/library.h"
 #include "device/failure.h"

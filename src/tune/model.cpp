@@ -1,6 +1,6 @@
 #include "tune/model.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 // Which nodes share a kernel, and which moves cost nothing. The values are tested in
 // tests/python/test_fusion.py.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 #include "ops/conv.h"

@@ -1,6 +1,6 @@
 #include "codegen/llvm/module.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>

@@ -1,6 +1,7 @@
 #include "codegen/llvm/program.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

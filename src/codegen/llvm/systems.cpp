@@ -1,6 +1,6 @@
 #include "codegen/llvm/systems.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace burnish::llvm {
 namespace {

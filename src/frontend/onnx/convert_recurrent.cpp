@@ -1,6 +1,6 @@
 // RNN, GRU and LSTM. They differ only in their cells: the product with the inputs is made for all
 // times at once, and a loop over time does the rest.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

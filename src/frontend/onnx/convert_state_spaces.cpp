@@ -1,5 +1,5 @@
 // The layers that stand in for attention with a state of a fixed size.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "frontend/onnx/order.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include <unordered_map>

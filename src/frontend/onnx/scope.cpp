@@ -1,6 +1,6 @@
 #include "frontend/onnx/scope.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "frontend/onnx/tensors.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "frontend/spell/arithmetic.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "frontend/spell/attention.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <limits>

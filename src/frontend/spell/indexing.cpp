@@ -1,6 +1,6 @@
 #include "frontend/spell/indexing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "frontend/spell/arithmetic.h"
 #include "frontend/spell/axes.h"

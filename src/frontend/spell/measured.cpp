@@ -1,6 +1,6 @@
 #include "frontend/spell/measured.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "frontend/spell/products.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

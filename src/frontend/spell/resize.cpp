@@ -3,7 +3,7 @@
 // lies just between two pixels goes the same way.
 #include "frontend/spell/resize.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "frontend/spell/windows.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

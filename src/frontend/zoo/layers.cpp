@@ -1,6 +1,6 @@
 #include "frontend/zoo/layers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
 // MobileNet is the first version, at full width. The others are laid out as in torchvision.
 #include "frontend/zoo/networks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

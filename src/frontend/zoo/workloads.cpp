@@ -1,6 +1,6 @@
 #include "frontend/zoo/workloads.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

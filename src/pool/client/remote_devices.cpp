@@ -1,6 +1,6 @@
 #include "pool/client/remote_devices.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 #include <list>

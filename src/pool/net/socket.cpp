@@ -1,6 +1,6 @@
 #include "pool/net/socket.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <asio/executor_work_guard.hpp>

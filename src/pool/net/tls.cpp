@@ -1,6 +1,6 @@
 #include "pool/net/tls.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "pool/server/door.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

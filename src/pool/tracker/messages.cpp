@@ -1,6 +1,6 @@
 #include "pool/tracker/messages.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "device/json.h"
 #include "pool/net/connection.h"

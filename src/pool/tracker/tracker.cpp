@@ -1,6 +1,6 @@
 #include "pool/tracker/tracker.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "pool/tracker/ledger.h"
 

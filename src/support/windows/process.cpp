@@ -1,6 +1,6 @@
 #include "support/process.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <io.h>
 
 #include <algorithm>

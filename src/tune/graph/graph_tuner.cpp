@@ -1,6 +1,6 @@
 #include "tune/graph/graph_tuner.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tune/graph/survey.h"
 #include "tune/graph/whole_model.h"

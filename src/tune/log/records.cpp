@@ -1,6 +1,6 @@
 #include "tune/log/records.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

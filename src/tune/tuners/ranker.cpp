@@ -1,6 +1,6 @@
 #include "tune/tuners/ranker.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xgboost/c_api.h>
 
 #include <algorithm>
