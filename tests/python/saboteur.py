@@ -3,9 +3,11 @@
     python saboteur.py BAD_LIBRARY 3=crashes 6=hangs -- WORKER...
 
 stands between a client and a real worker. In place of the third and the sixth check of all, it has
-the worker run those modules of tests/device/fixtures/faulty.cpp.
+the worker run those modules of tests/device/fixtures/faulty.cpp. A blow such as 3=SIGKILL
+is a signal that the saboteur itself gets at that moment.
 """
 
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -49,8 +51,11 @@ def sabotage(library, blows, command):
             if "check" in request:
                 with open("checks", "a") as tally:  # It outlasts each worker.
                     tally.write(".")
-                    if module := blows.get(str(tally.tell())):
-                        request = call_of_faulty(ask, library, module)
+                    blow = blows.get(str(tally.tell()))
+                if blow in signal.Signals.__members__:
+                    signal.raise_signal(signal.Signals[blow])
+                elif blow:
+                    request = call_of_faulty(ask, library, blow)
             send(sys.stdout.buffer, *ask(request, payload))
     except EOFError:
         worker.stdin.close()

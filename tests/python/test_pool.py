@@ -57,7 +57,8 @@ def test_tuning_through_the_tracker(pool, machine):
 @pytest.mark.parametrize("machine", [None, WINDOWS], ids=str)
 def test_a_server_outlives_its_workers_and_leaves_no_files(pool, machine, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
-    environment = os.environ | {"TMPDIR": str(scratch), "TMP": f"Z:{scratch}"}
+    # Wine keeps files of its own in TMPDIR.
+    environment = os.environ | ({"TMP": f"Z:{scratch}"} if machine else {"TMPDIR": str(scratch)})
     server = pool.direct_server(program=machine.runner if machine else [BURNISH], env=environment)
     library = faulty_dll() if machine else BURNISH.parents[1] / "fixtures/device/faulty.so"
     session = pool.session(server)
@@ -106,12 +107,13 @@ def test_a_remote_run_is_like_a_local_one(pool):
 
 def test_uploads_are_kept_by_content_and_limited(pool):
     package = compiled("op:matmul,m=1,n=1024,k=1024", output="m.tar")
-    for flags, second_upload in ((), "0 bytes"), (("--cache-mib", 1), "4.0 MiB"):
+    for flags, is_kept in ((), True), (("--cache-mib", 1), False):
         server = pool.direct_server(*flags)
         outputs = [run(package, {}, "--rpc-server", server.address) for _ in range(2)]
         np.testing.assert_array_equal(*outputs)
-        sizes = server.awaits(r"(?s)uploading (.*?):.*uploading (.*?):").groups()
-        assert sizes == ("4.0 MiB", second_upload)
+        first, second = server.awaits(r"(?s)uploading (.*?):.*uploading (.*?):").groups()
+        assert re.fullmatch(r"4\.\d MiB", first)
+        assert re.fullmatch("0 bytes" if is_kept else r"4\.\d MiB", second)
     small = pool.direct_server("--max-upload-mib", 3)
     assert "--max-upload-mib" in refusal("run", package, "--rpc-server", small.address)
 

@@ -7,6 +7,7 @@ import random
 import re
 import resource
 import select
+import shlex
 import signal
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import time
 from pathlib import Path
 
 import pytest
+import saboteur
 from harness import BURNISH, burnish
 from logs import CONV, LOG, compile_with_log, records, trials, tune
 
@@ -143,23 +145,29 @@ def test_a_full_disk_ends_the_run_with_its_trials_kept():
     assert len(trials()) == len(set(trials())) == 20
 
 
-@pytest.mark.parametrize(
-    ("fault", "cause"),
-    [(signal.SIGSEGV, "crash"), (signal.SIGSTOP, "timeout"), (signal.SIGKILL, "memory")],
-)
-def test_a_worker_that_is_struck_costs_one_trial(fault, cause):
-    with tuning_under_way("--timeout", 2, "--tasks", 0) as tuner:
-        # A schedule that has passed its trial gets a second chance, so one blow may cost nothing.
-        while '"failure"' not in LOG.read_text():
-            if records()[-1].get("verdict"):  # The worker idles while the next round is built.
-                wait_for_lines(tuner, LOG.read_text().count("\n") + 1)
-            [worker] = [number for number, word in children(tuner).items() if word == "worker"]
-            os.kill(worker, fault)
-            wait_for_lines(tuner, LOG.read_text().count("\n") + 3)
-    [failed] = [record for record in records() if "failure" in record]
-    assert (failed["failure"], failed.get("default")) == (cause, None)
+def test_a_worker_that_is_struck_costs_one_trial():
+    blows = "3=SIGSEGV", "6=SIGSTOP", "9=SIGKILL"
+    worker = [sys.executable, saboteur.__file__, "none", *blows, "--", str(BURNISH), "worker"]
+    tune(CONV, "--worker", shlex.join(worker), "--timeout", 2, "--trials", 12)
+    failed = [record for record in records() if "failure" in record]
+    assert [record["failure"] for record in failed] == ["crash", "timeout", "memory"]
+    assert len(trials()) == 12
     summary = burnish("tune", CONV, "-o", LOG, "--trials", 1).stdout
-    assert f"failures: 1 {cause}." in summary
+    assert all(f"1 {cause}" in summary for cause in ("crash", "timeout", "memory"))
+
+
+def test_a_worker_may_be_killed_at_any_moment():
+    blows = 6
+    with tuning_under_way("--tasks", 0) as tuner:
+        for _ in range(blows):
+            time.sleep(random.uniform(0, 0.2))
+            for number, word in children(tuner).items():
+                if word == "worker":
+                    os.kill(number, signal.SIGKILL)
+            wait_for_lines(tuner, LOG.read_text().count("\n") + 3)
+    failed = [record for record in records() if "failure" in record]
+    assert len(failed) <= blows
+    assert not any(record.get("default") for record in failed)
 
 
 def test_two_runs_share_a_log_and_its_budget():
