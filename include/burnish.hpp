@@ -33,7 +33,7 @@ inline void check(BurnishStatus status) {
 
 template <class Result, class Call, class... Arguments>
 Result get(Call call, Arguments... arguments) {
-  Result result{};
+  Result result;
   check(call(arguments..., &result));
   return result;
 }

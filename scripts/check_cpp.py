@@ -1,7 +1,8 @@
-"""Runs clang-tidy on each C++ file, and compiles all of src/ for Windows and for macOS.
+"""Runs clang-tidy on all the C++, and compiles all of src/ for Windows and for macOS.
 
 The flags come from a finished build. Windows' headers are MinGW's, and those of macOS are the
-ziglang package's. Nothing is linked. Without FILEs, all are checked.
+ziglang package's. Nothing is linked. Files that the build joins are checked as one, which takes a
+third of the time. With FILEs, only what is joined with those is checked.
 """
 
 import argparse
@@ -13,8 +14,12 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
 ROOT = Path(__file__).resolve().parents[1]
 COMMON = ["-std=c++20", "-Wall", "-Wextra", "-Werror", "-Wno-missing-field-initializers"]
@@ -33,16 +38,46 @@ def search_flags(command: str) -> Words:
     return [word for last, word in pairs if re.match("-[DI]|-isystem", word) or last == "-isystem"]
 
 
-def flags_by_folder(build: Path) -> dict[Path, Words]:
-    found: dict[Path, Words] = defaultdict(lambda: [f"-I{ROOT}/include"])
+@dataclass
+class Unit:
+    """Files that are compiled as one."""
+
+    files: list[Path]
+    flags: Words
+
+    def text(self) -> str:
+        return "".join(file.read_text() for file in self.files)
+
+    def place_of(self, line: int) -> str:
+        for file in self.files:
+            if line <= (length := file.read_text().count("\n")):
+                break
+            line -= length
+        return f"{file.relative_to(ROOT)}:{line}"
+
+
+def find_units(build: Path) -> list[Unit]:
+    units: list[Unit] = []
+    flags: dict[Path, Words] = defaultdict(lambda: [f"-I{ROOT}/include"])
+    left = {
+        f for top in ("src", "tests", "bench", "examples") for f in ROOT.glob(f"{top}/**/*.cpp")
+    }
+
+    def add(files: Iterable[Path], own_flags: Words) -> None:
+        if new := sorted(left.intersection(files)):
+            units.append(Unit(new, [*own_flags, f"-iquote{new[0].parent}"]))
+            flags[new[0].parent] = own_flags
+            left.difference_update(new)
+
     for entry in json.loads((build / "compile_commands.json").read_text()):
         file = Path(entry["file"])
         joined = re.findall(r'#include "(.*)"', file.read_text()) if "Unity" in file.parts else []
-        for source in map(Path, joined or [file]):
-            found[source.parent] = search_flags(entry["command"])
+        add(map(Path, joined or [file]), search_flags(entry["command"]))
     for system in FOREIGN:
-        found[ROOT / "src/support" / system] = found[ROOT / "src/support"]
-    return found
+        add((ROOT / "src/support" / system).glob("*.cpp"), flags[ROOT / "src/support"])
+    for file in sorted(left):
+        add([file], [f"-I{ROOT}/src", *flags[file.parent]])
+    return units
 
 
 def system_flags() -> dict[str, Words]:
@@ -75,27 +110,25 @@ def system_flags() -> dict[str, Words]:
     return {"windows": windows + libraries, "macos": macos + libraries}
 
 
-def commands_for(files: list[Path], build: Path, scratch: Path) -> dict[str, Words]:
-    flags, systems = flags_by_folder(build), system_flags()
-    commands: dict[str, Words] = {}
-    # A folder at a time, as the build does.
-    for folder in sorted({file.parent for file in files if file.is_relative_to(ROOT / "src")}):
-        joined = scratch / f"{len(commands)}-{folder.name}.cpp"
-        joined.write_text("".join(f'#include "{part}"\n' for part in sorted(folder.glob("*.cpp"))))
-        for system in (system for system in systems if folder.name not in FOREIGN[system]):
-            words = ["clang++-22", "-fsyntax-only", *COMMON, *flags[folder], *systems[system]]
-            commands[f"{folder.relative_to(ROOT)} for {system}"] = [*words, str(joined)]
-    for file in files:
-        own = [*COMMON, *flags[file.parent], *systems.get(file.parent.name, [])]
-        commands[str(file.relative_to(ROOT))] = ["clang-tidy-22", "--quiet", str(file), "--", *own]
-    return commands
-
-
-def passes(name: str, command: Words) -> bool:
-    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    if result.returncode != 0:
-        print(f"{name}:\n{result.stdout}", flush=True)
-    return result.returncode == 0
+def check(unit: Unit, systems: dict[str, Words]) -> bool:
+    folder = unit.files[0].parent
+    tidy = ["clang-tidy-22", "--quiet", f"--config-file={ROOT}/.clang-tidy"]
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as joined:
+        print(unit.text(), end="", file=joined, flush=True)
+        flags = [*COMMON, *unit.flags]
+        commands = {"clang-tidy": [*tidy, joined.name, "--", *flags, *systems.get(folder.name, [])]}
+        for system, own in systems.items():
+            if folder.is_relative_to(ROOT / "src") and folder.name not in FOREIGN[system]:
+                commands[system] = ["clang++-22", "-fsyntax-only", *flags, *own, joined.name]
+        passes = True
+        for name, command in commands.items():
+            result = subprocess.run(command, stdout=PIPE, stderr=STDOUT, text=True)
+            if result.returncode != 0:
+                place = re.escape(joined.name) + r":(\d+)"
+                report = re.sub(place, lambda found: unit.place_of(int(found[1])), result.stdout)
+                print(f"{folder.relative_to(ROOT)}, {name}:\n{report}", flush=True)
+                passes = False
+    return passes
 
 
 def main() -> int:
@@ -103,15 +136,13 @@ def main() -> int:
     parser.add_argument("build", type=Path, metavar="BUILD")
     parser.add_argument("files", type=Path, nargs="*", metavar="FILE")
     options = parser.parse_args()
-    every = (
-        f for top in ("src", "tests", "bench", "examples") for f in ROOT.glob(f"{top}/**/*.cpp")
-    )
-    files = sorted(file.resolve() for file in options.files or every)
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
-        commands = commands_for(files, options.build, Path(scratch))
-        failures = list(pool.map(passes, commands, commands.values())).count(False)
-    print(f"{len(commands) - failures} of {len(commands)} checks of C++ passed")
-    return int(failures > 0)
+    named = {file.resolve() for file in options.files}
+    units = [unit for unit in find_units(options.build) if not named or named & set(unit.files)]
+    units.sort(key=lambda unit: -len(unit.text()))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        passed = sum(pool.map(partial(check, systems=system_flags()), units))
+    print(f"{passed} of {len(units)} groups of C++ files passed")
+    return int(passed < len(units))
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ class OneDevice : public Devices {
   }
   void give_back(std::unique_ptr<Device> device) override { device_ = std::move(device); }
   void write_off(const Lost& lost) override { throw UserError(lost.diagnosis()); }
-  void shun(const Trouble& trouble) override { throw trouble; }
+  void shun(const Trouble& trouble) override { throw UserError(trouble.diagnosis()); }
 
  private:
   protocol::Machine machine_;

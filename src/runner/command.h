@@ -57,7 +57,7 @@ class Command {
 
   // Adds --json, and keeps `options` alive for the flags that fill it.
   template <class Options>
-  void does(std::shared_ptr<Options> options, void (*action)(const Options&, Format)) const {
+  void does(const std::shared_ptr<Options>& options, void (*action)(const Options&, Format)) const {
     const auto is_json = std::make_shared<bool>(false);
     toggle("--json", *is_json, "Print the result as one JSON object");
     does([=] { action(*options, *is_json ? Format::json : Format::text); });
@@ -65,7 +65,7 @@ class Command {
 
   // The same, for a command that has no result to print.
   template <class Options>
-  void does(std::shared_ptr<Options> options, void (*action)(const Options&)) const {
+  void does(const std::shared_ptr<Options>& options, void (*action)(const Options&)) const {
     does([=] { action(*options); });
   }
 

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <tuple>
 
 #include "codegen/library.h"
 #include "support/hash.h"
@@ -36,7 +37,7 @@ class WeightCache {
     made.wait();
     lock.lock();
     try {
-      made.get();
+      std::ignore = made.get();
     } catch (const std::bad_alloc&) {
       entries_.erase(recipe);
       throw Failure(Cause::memory, "there was too little to pack its weights");

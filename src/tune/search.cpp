@@ -225,7 +225,7 @@ Entrants Search::choose_entrants(std::span<const Trial> fresh) const {
   std::ranges::stable_sort(fastest, is_better);
   if (!fastest.empty())
     entrants.rivals.push_back(
-        fastest[round_ % std::min(std::ssize(fastest), second_chances)].candidate);
+        fastest[round_ % std::min<int64_t>(std::ssize(fastest), second_chances)].candidate);
   if (yardstick() != nullptr) entrants.fallback = default_candidate;
   return entrants;
 }

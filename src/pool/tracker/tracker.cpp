@@ -31,8 +31,10 @@ class Conversation {
   void answer_one() {
     if (!caller_.has_news_by(deadline_after(idle_seconds_)))
       throw Broken(Broken::Reason::timed_out);
-    send(caller_, std::visit([&](auto request) { return answer(std::move(request)); },
-                             receive_request(caller_)));
+    send(
+        caller_,
+        std::visit([&](auto&& request) { return answer(std::forward<decltype(request)>(request)); },
+                   receive_request(caller_)));
   }
 
  private:

@@ -23,7 +23,7 @@ class GeneticSearch : public Tuner {
     std::vector<Trial> parents(trials.begin(), trials.end());
     std::erase_if(parents, [](const Trial& trial) { return trial.failure.has_value(); });
     std::ranges::stable_sort(parents, is_better);
-    parents.resize(std::min(std::ssize(parents), most_parents));
+    parents.resize(std::min<int64_t>(std::ssize(parents), most_parents));
 
     std::vector<int> chosen;
     while (std::ssize(chosen) < count) {
