@@ -6,10 +6,11 @@
 #   make demo           tune, compile and run ResNet-18
 #   make test           the C++ tests, then the tests against ONNX Runtime
 #   make test-models    whole networks against ONNX Runtime and PyTorch (a large download)
+#   make test-tensorflow  the TensorFlow and TFLite readers against TensorFlow and LiteRT
 #   make test-nodes     the onnx package's node tests, beside ONNX Runtime
 #   make test-sanitize  `make test` under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make test-graphs    10,000 random graphs against ONNX Runtime
-#   make fuzz           the readers of ONNX, .npz and messages under libFuzzer, FUZZ_SECONDS each
+#   make fuzz           the readers of models, .npz and messages under libFuzzer, FUZZ_SECONDS each
 #   make bench          time Burnish against its peers (a large download)
 #   make bench-tuning   measure the tuner, also beside Apache TVM (an hour and a half)
 #   make bench-runtime  the size of the runtime, and its time to load a model
@@ -21,7 +22,7 @@
 PRESET ?= release
 PYTHON ?= python3
 FUZZ_SECONDS ?= 120
-READERS ?= messages npz onnx
+READERS ?= messages model npz
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 build_dir := $(if $(filter sanitize,$(PRESET)),build-sanitize,build)
@@ -29,7 +30,7 @@ cpp_files = $(shell find bench examples include src tests -name '*.cpp' -o -name
 platforms := aarch64-linux armv7-linux x86_64-windows
 export BURNISH := $(CURDIR)/$(build_dir)/bin/burnish
 
-.PHONY: burnish everything configure runtime runtimes demo test test-models test-nodes test-sanitize test-graphs fuzz bench bench-tuning bench-runtime bench-pool lint format
+.PHONY: burnish everything configure runtime runtimes demo test test-models test-tensorflow test-nodes test-sanitize test-graphs fuzz bench bench-tuning bench-runtime bench-pool lint format
 .NOTPARALLEL:
 
 burnish: configure
@@ -67,6 +68,10 @@ test: everything runtimes .venv-test/installed
 
 test-models: burnish .venv-bench/installed
 	.venv-bench/bin/python -m pytest tests/models $(ARGS)
+
+test-tensorflow: burnish .venv-tensorflow/installed
+	@scripts/install-packages samples
+	.venv-tensorflow/bin/python -m pytest tests/tensorflow $(ARGS)
 
 test-nodes: burnish .venv-test/installed
 	.venv-test/bin/python -m conformance $(ARGS)

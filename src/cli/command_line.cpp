@@ -14,7 +14,8 @@ namespace burnish::cli {
 namespace {
 
 constexpr const char* model_help =
-    "An ONNX file, zoo:NAME, or one operator such as op:matmul,m=8,n=64,k=64";
+    "An ONNX, TensorFlow or TFLite model, zoo:NAME, or one operator such as "
+    "op:matmul,m=8,n=64,k=64";
 
 std::vector<Dump> dump_list(const std::string& text) {
   std::vector<Dump> dumps;
@@ -45,7 +46,12 @@ std::vector<Flag> add_model_flags(const Command& command, Options& options) {
               [&](Text text) { source.typical_sizes = parse_typical_sizes(text); }),
           command.flag("--output-names", "A,B", "Values to compute in place of the model's outputs",
                        [&](Text text) { source.output_names = split(text, ","); }),
-          command.flag("--model-format", "onnx", "Default: recognised by content",
+          command.flag("--input-values", "VALUES", "Inputs to fix, such as \"is_training=false\"",
+                       [&](Text text) { source.input_values = parse_input_values(text); }),
+          command.flag("--signature", "NAME",
+                       "Of a SavedModel or TFLite file. Default: serving_default",
+                       [&](Text text) { source.signature = text; }),
+          command.flag("--model-format", "onnx|pb|tflite", "Default: recognised by content",
                        [&](Text text) { source.format = text; }),
           command.flag("--precision", "fp32", "The precision to compute in",
                        [](Text text) { choice(text, "fp32", "bf16 fp16 int8"); })};

@@ -11,6 +11,7 @@ namespace burnish::cli {
 namespace {
 
 Kind kind_of_file(const Path& path) {
+  if (is_saved_model(path)) return Kind::model;
   if (is_package(path)) return Kind::library;
   const MappedFile file(path);
   const Path suffix = path.extension();

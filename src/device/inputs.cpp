@@ -25,6 +25,16 @@ void fill(const Tensor& tensor, FillMode mode, Random& random) {
     fill_uniform(tensor, random, 0, 2);  // In range for every axis that there is a choice along.
 }
 
+// TensorFlow's names mean the same with and without ":0".
+std::string input_named(const std::string& name, const abi::Module& module) {
+  std::string found = name;
+  for (const abi::Tensor& input : inputs_of(module)) {
+    if (input.name == name) return name;
+    if (input.name == name + ":0" || std::string(input.name) + ":0" == name) found = input.name;
+  }
+  return found;
+}
+
 }  // namespace
 
 void set_inputs(Session& session, const abi::Module& module, std::span<const NamedTensor> arrays,
@@ -32,12 +42,13 @@ void set_inputs(Session& session, const abi::Module& module, std::span<const Nam
   const std::string& file = settings.inputs_name;
   std::map<std::string, std::vector<int64_t>> given;
   for (const NamedTensor& array : arrays) {
+    const std::string name = input_named(array.name, module);
     try {
-      session.set_input(array.name, array.tensor);
+      session.set_input(name, array.tensor);
     } catch (const UserError& error) {
       throw error.within(file);
     }
-    given[array.name] = array.tensor.shape();
+    given[name] = array.tensor.shape();
   }
 
   std::map<int64_t, int64_t> sizes;  // By the number that stands for a symbol in a shape.

@@ -1,8 +1,10 @@
 #include "frontend/inputs.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "ops/concat.h"
 #include "support/console.h"
@@ -38,6 +40,14 @@ std::vector<int64_t> parse_sizes(std::string_view list) {
     start = end + 1;
   }
   return sizes;
+}
+
+std::optional<double> parse_value(const std::string& word) {
+  if (word == "true" || word == "True") return 1;
+  if (word == "false" || word == "False") return 0;
+  std::istringstream stream(word);
+  double value = 0;
+  return stream >> value && stream.eof() ? std::optional(value) : std::nullopt;
 }
 
 // A guess at the size to choose schedules for: a batch of one, of photographs, volumes or texts.
@@ -150,6 +160,33 @@ TypicalSizes parse_typical_sizes(std::string_view text) {
   return typical;
 }
 
+InputValues parse_input_values(std::string_view text) {
+  const auto refuse = [](std::string cause) {
+    return UserError({.where = "--input-values",
+                      .cause = std::move(cause),
+                      .cure = R"(write it like "is_training=false keep_prob=1")"});
+  };
+  InputValues values;
+  for (const std::string& entry : split(text, separators)) {
+    const size_t sign = entry.rfind('=');
+    const std::string name = entry.substr(0, sign);
+    const std::optional<double> value =
+        sign == std::string::npos ? std::nullopt : parse_value(entry.substr(sign + 1));
+    if (name.empty() || !value)
+      throw refuse(fmt::format("{} is not a name and a value", quote(entry)));
+    if (!values.emplace(name, *value).second)
+      throw refuse(fmt::format("{} has two values", quote(name)));
+  }
+  if (values.empty()) throw refuse("it names no input");
+  return values;
+}
+
+DeclaredShape declare_shape(const std::vector<int64_t>& sizes) {
+  std::vector<DeclaredDim> dims;
+  for (const int64_t size : sizes) dims.push_back({size >= 0 ? std::optional(size) : std::nullopt});
+  return dims;
+}
+
 Values add_inputs(Graph& graph, const std::vector<DeclaredInput>& declared,
                   const InputSizes& given) {
   check_given(declared, given.shapes);
@@ -221,6 +258,26 @@ std::set<std::string> find_optional_dimensions(const Graph& graph) {
   for (const auto& [symbol, zero] : zeros)
     if (std::ranges::all_of(joins.at(symbol), stays_filled)) names.insert(symbol.name());
   return names;
+}
+
+std::string describe_type(std::string_view element_type, const DeclaredShape& shape) {
+  if (!shape) return std::string(element_type);
+  std::vector<std::string> dims;
+  for (const auto& [size, name] : *shape)
+    dims.push_back(size ? std::to_string(*size) : (name.empty() ? "?" : name));
+  return fmt::format("{}[{}]", element_type, fmt::join(dims, ","));
+}
+
+// Many networks run at any size, but others have theirs built in where no shape rule sees it.
+void mention_override(const std::string& input, std::string_view element_type,
+                      const DeclaredShape& declared, const InputShapes& shapes) {
+  const auto agrees = [](const DeclaredDim& dim, int64_t size) {
+    return dim.size.value_or(size) == size;
+  };
+  const auto given = shapes.find(input);
+  if (given != shapes.end() && declared && !std::ranges::equal(*declared, given->second, agrees))
+    notice(fmt::format("input {} is declared as {}, and --input-shapes makes it {}", quote(input),
+                       describe_type(element_type, declared), format_shape(given->second)));
 }
 
 void mention_typical_sizes(const Graph& graph, const TypicalSizes& typical) {

@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "frontend/foreign.h"
+#include "frontend/formats.h"
 #include "frontend/onnx/import.h"
 #include "frontend/onnx/read.h"
+#include "frontend/tensorflow/import.h"
+#include "frontend/tensorflow/read.h"
+#include "frontend/tflite/read.h"
 #include "frontend/zoo/networks.h"
 #include "frontend/zoo/workloads.h"
 #include "ir/print.h"
@@ -14,6 +17,8 @@
 
 namespace burnish {
 namespace {
+
+constexpr std::string_view saved_model_name = "saved_model.pb";
 
 // Runs `work`, and has its errors name the model.
 template <class Work>
@@ -29,45 +34,74 @@ bool is_built_in(const ModelSource& source) {
   return source.model.starts_with("zoo:") || source.model.starts_with("op:");
 }
 
+// For a flag that the model has no use for.
+void refuse_if(bool is_given, std::string flag, std::string_view models) {
+  if (!is_given) return;
+  throw UserError({.where = std::move(flag),
+                   .cause = fmt::format("it applies only to {}", models),
+                   .cure = "leave it out"});
+}
+
+void refuse_tensorflow_flags(const ModelSource& source) {
+  refuse_if(!source.input_values.empty(), "--input-values", "TensorFlow and TFLite models");
+  refuse_if(source.signature.has_value(), "--signature", "SavedModels and TFLite models");
+}
+
 Graph build(const ModelSource& source) {
-  if (source.format || !source.output_names.empty())
-    throw UserError({.where = source.format ? "--model-format" : "--output-names",
-                     .cause = "it applies only to model files",
-                     .cure = "leave it out"});
+  refuse_if(source.format.has_value(), "--model-format", "model files");
+  refuse_if(!source.output_names.empty(), "--output-names", "model files");
+  refuse_tensorflow_flags(source);
   const std::string name = source.model.substr(source.model.find(':') + 1);
   const InputSizes sizes{source.input_shapes, source.typical_sizes};
   return source.model.starts_with("zoo:") ? zoo::build_network(name, sizes)
                                           : zoo::build_workload(name, sizes);
 }
 
-onnx::Model read(const ModelSource& source) {
-  if (source.format && *source.format != "onnx")
-    throw UserError({.where = "--model-format",
-                     .cause = fmt::format("Burnish cannot read {} models", quote(*source.format)),
-                     .cure = "convert the model to ONNX, whose format is 'onnx'"});
-  MappedFile file(source.model);
-  return about(source, [&] {
-    if (file.bytes().empty())
-      throw UserError({.cause = "the file is empty", .cure = "export or download the model again"});
-    if (!source.format) refuse_foreign(file.text());
-    return onnx::read_model(std::move(file), source.model);
+using ModelFile = std::variant<onnx::Model, tensorflow::Model>;
+
+Path file_of(const ModelSource& source) {
+  const Path given = to_path(source.model);
+  if (is_saved_model(given)) return given / saved_model_name;
+  if (std::error_code ignored; !std::filesystem::is_directory(given, ignored)) return given;
+  throw UserError({.where = name_of(given),
+                   .cause = fmt::format("it is a folder, with no {} in it", saved_model_name),
+                   .cure = "name a model file, or the folder of a SavedModel"});
+}
+
+ModelFile read(const ModelSource& source) {
+  const Path path = file_of(source);
+  MappedFile file(path);
+  return about(source, [&]() -> ModelFile {
+    const Format format = recognize_format(file.text(), source.format);
+    if (format == Format::tflite) return tflite::read_model(std::move(file), source.signature);
+    if (format == Format::saved_model)
+      return tensorflow::read_saved_model(std::move(file), path.parent_path(), source.signature);
+    if (format == Format::graph_def) {
+      refuse_if(source.signature.has_value(), "--signature", "SavedModels and TFLite models");
+      return tensorflow::read_graph_def(std::move(file));
+    }
+    refuse_tensorflow_flags(source);
+    return onnx::read_model(std::move(file), path);
   });
 }
 
 // Shapes are simplified with the bounds of their symbols as they are made, so widening those bounds
 // means starting again.
-Graph convert(const onnx::Model& model, const ModelSource& source) {
-  InputSizes sizes{source.input_shapes, source.typical_sizes};
-  onnx::mention_overrides(model, sizes.shapes);
-  Graph graph = onnx::import_model(model, sizes, source.output_names);
-  sizes.may_be_zero = find_optional_dimensions(graph);
-  if (!sizes.may_be_zero.empty()) graph = onnx::import_model(model, sizes, source.output_names);
-  return graph;
+Graph convert(const ModelFile& file, const ModelSource& source) {
+  return std::visit(
+      [&](const auto& model) {
+        mention_overrides(model, source);
+        Graph graph = import_model(model, source, {});
+        const std::set<std::string> may_be_zero = find_optional_dimensions(graph);
+        if (!may_be_zero.empty()) graph = import_model(model, source, may_be_zero);
+        return graph;
+      },
+      file);
 }
 
 Graph build_or_convert(const ModelSource& source) {
   if (is_built_in(source)) return about(source, [&] { return build(source); });
-  const onnx::Model model = read(source);
+  const ModelFile model = read(source);
   return about(source, [&] { return convert(model, source); });
 }
 
@@ -85,6 +119,11 @@ std::vector<ModelSummary::Port> describe(const Graph& graph, const std::vector<P
 
 }  // namespace
 
+bool is_saved_model(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path / saved_model_name, ignored);
+}
+
 Graph load_model(const ModelSource& source) {
   Graph graph = build_or_convert(source);
   mention_typical_sizes(graph, source.typical_sizes);
@@ -99,8 +138,8 @@ ModelSummary summarize_model(const ModelSource& source) {
     summary.format = source.model.substr(0, source.model.find(':'));
     for (const Node& node : graph.nodes()) ++summary.operators[node.op->name()];
   } else {
-    const onnx::Model model = read(source);
-    summary = onnx::summarize(model);
+    const ModelFile model = read(source);
+    summary = std::visit([](const auto& each) { return summarize(each); }, model);
     try {
       graph = convert(model, source);
     } catch (const UserError& error) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "support/path.h"
 
 namespace burnish {
 
@@ -24,13 +25,24 @@ using TypicalSizes = std::map<std::string, std::vector<int64_t>>;
 // Reads the value of --typical: "batch=4 seq=32,128".
 TypicalSizes parse_typical_sizes(std::string_view text);
 
+// By input name: the one number that it always holds.
+using InputValues = std::map<std::string, double>;
+
+// Reads the value of --input-values: "is_training=false keep_prob=1".
+InputValues parse_input_values(std::string_view text);
+
 struct ModelSource {
   std::string model;  // A path, "zoo:NAME" or "op:KIND,key=value,...".
   std::optional<std::string> format;
   InputShapes input_shapes;
   std::vector<std::string> output_names;  // None: the model's own.
   TypicalSizes typical_sizes;
+  InputValues input_values;
+  std::optional<std::string> signature;
 };
+
+// Whether the path is a folder that holds a TensorFlow SavedModel.
+bool is_saved_model(const Path& path);
 
 // Throws a UserError that names the file and the node.
 Graph load_model(const ModelSource& source);
@@ -42,7 +54,7 @@ struct ModelSummary {
     std::string type;  // "float32[batch,3,224,224]".
   };
 
-  std::string format;  // "ONNX opset 17", "zoo" or "op".
+  std::string format;  // Such as "ONNX opset 17", "TFLite", "zoo" or "op".
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::map<std::string, int> operators;  // How many nodes have each of the model's own operators.

@@ -37,6 +37,34 @@ std::optional<Expr> write_out_reduction(const Expr& x) {
   return result[total->component];
 }
 
+// What an int32 was before its cast, if that is an index or a constant. A size that a model holds
+// in an int32 is taken to fit, even where its bounds do not show that.
+std::optional<Expr> as_wide_size(const Expr& x) {
+  if (x.dtype() != DType::i32) return std::nullopt;
+  if (x.as<Constant>()) return cast(DType::i64, x);
+  const auto* apply = x.as<Apply>();
+  if (!apply || apply->fn != Fn::cast || !apply->arguments[0].as<IndexValue>()) return std::nullopt;
+  return apply->arguments[0];
+}
+
+// TensorFlow computes shapes in int32, and only int64 arithmetic stays an index.
+std::optional<Expr> compute_sizes_wide(const Expr& x) {
+  const auto* apply = x.as<Apply>();
+  if (!apply || apply->fn == Fn::cast || apply->fn == Fn::bitcast) return std::nullopt;
+  Exprs arguments;
+  for (const Expr& argument : apply->arguments) {
+    const std::optional<Expr> wide = as_wide_size(argument);
+    if (!wide) return std::nullopt;
+    arguments.push_back(*wide);
+  }
+  const Expr result = call(apply->fn, std::move(arguments));
+  return result.as<Apply>() ? std::nullopt : std::optional(cast(x.dtype(), result));
+}
+
+Expr work_out(const Expr& element) {
+  return Rewriter(compute_sizes_wide)(Rewriter(write_out_reduction)(element));
+}
+
 bool mentions_symbols(const Exprs& elements) {
   bool found = false;
   for (const Expr& element : elements)
@@ -89,7 +117,7 @@ std::optional<Indices> Known::integers(Value value) {
   const auto* whole = std::get_if<Tensor>(&fact);
   Indices result;
   for (const Expr& element : whole ? elements_of(*whole) : std::get<Exprs>(fact)) {
-    const Expr wide = cast(DType::i64, element);
+    const Expr wide = as_wide_size(element).value_or(cast(DType::i64, element));
     if (const auto* known = wide.as<Constant>())
       result.emplace_back(std::clamp(known->value.integer, -far, far));
     else if (const std::optional<Index> index = as_index(wide))
@@ -149,8 +177,7 @@ void Known::deduce(const Graph& graph, const Node& node) {
   }
   Exprs elements;
   for (int64_t i = 0; i < type.size().constant(); ++i)
-    elements.push_back(
-        Rewriter(write_out_reduction)(node.op->compute(unflatten(i, type.shape), operands)[0]));
+    elements.push_back(work_out(node.op->compute(unflatten(i, type.shape), operands)[0]));
   if (!std::ranges::all_of(elements, [](const Expr& x) { return x.as<Constant>() != nullptr; })) {
     facts_.at(node.output()) = elements;
     return;

@@ -9,6 +9,7 @@
 #include "passes/fold_shuffles.h"
 #include "passes/merge_common_nodes.h"
 #include "passes/merge_products.h"
+#include "passes/move_channels.h"
 #include "passes/respell_attention.h"
 #include "passes/sequence.h"
 #include "passes/simplify.h"
@@ -37,6 +38,8 @@ PlacedGraph place_model(Graph graph, const Target& target, const PassObserver& o
   // Before folding, which then makes float32 weights.
   run("widen-halves", widen_halves);
   run("fold-constants", fold_constants);
+  // Before simplifying, which would merge its transposes with others.
+  run("move-channels", move_channels);
   run("simplify", simplify);
   // After folding, which turns the arithmetic of a batch norm's statistics into two constants.
   run("fold-scales", fold_scales);

@@ -6,5 +6,5 @@ function(burnish_fuzzer name layer)
 endfunction()
 
 burnish_fuzzer(fuzz_npz support)
-burnish_fuzzer(fuzz_onnx frontend)
+burnish_fuzzer(fuzz_model frontend)
 burnish_fuzzer(fuzz_messages pool)

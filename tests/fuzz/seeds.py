@@ -1,4 +1,4 @@
-"""Writes the fuzzers' first inputs into FOLDER/messages, FOLDER/npz and FOLDER/onnx."""
+"""Writes the fuzzers' first inputs into FOLDER/messages, FOLDER/npz and FOLDER/model."""
 
 import json
 import sys
@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 from onnx.backend.test.case.node import collect_testcases
 from random_graphs import RandomGraph, model_of
+from test_tensorflow import channels_last_network
+from tf_builder import counting_graph, quantized_model
 
 from bench.pool import wire
 
@@ -63,9 +65,12 @@ def write_models(folder):
     for number, model in enumerate(models):
         if model.ByteSize() <= LARGEST_BYTES:
             (folder / f"{number}.onnx").write_bytes(model.SerializeToString())
+    counting_graph().save(folder / "control.pb")
+    channels_last_network().save(folder / "layers.pb")
+    quantized_model(np.ones((3, 4), np.int8)).save(folder / "integers.tflite")
 
 
 if __name__ == "__main__":
-    for name, write in ("messages", write_messages), ("npz", write_arrays), ("onnx", write_models):
+    for name, write in ("messages", write_messages), ("npz", write_arrays), ("model", write_models):
         Path(sys.argv[1], name).mkdir(parents=True, exist_ok=True)
         write(Path(sys.argv[1], name))

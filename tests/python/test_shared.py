@@ -135,9 +135,8 @@ def test_magika():
     ("path", "words"),
     [
         ("onnx/micro_kws_m_qdq.onnx", ["DequantizeLinear", " QuantizeLinear"]),
-        ("tensorflow/fsrcnn_x2.pb", ["a TensorFlow graph", "tf2onnx"]),
-        ("tensorflow/mtcnn.pb", ["a TensorFlow graph"]),
-        ("tflite/kws_int8.tflite", ["TensorFlow Lite"]),
+        ("tensorflow/fsrcnn_x2.pb", ["input 'IteratorGetNext'", "--input-shapes"]),
+        ("tensorflow/kws_ds_cnn_s.pb", ["AudioSpectrogram", "DecodeWav", "Mfcc", "--input-shapes"]),
     ],
 )
 def test_models_that_are_refused(path, words):

@@ -6,7 +6,6 @@
 #include "frontend/spell/float_sizes.h"
 #include "frontend/spell/functions.h"
 #include "ops/bitcast.h"
-#include "ops/broadcast.h"
 #include "ops/elementwise.h"
 #include "ops/reshape.h"
 #include "ops/sizes.h"
@@ -18,14 +17,7 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 
 Values cast_to(Call& call, DType dtype) {
   call.ignore({"saturate", "round_mode"});  // They concern 8-bit floats.
-  const Value x = call.input(0);
-  // A dynamic size that comes back from floats has to be an index again.
-  const bool may_be_size = is_float(x.dtype()) && (dtype == DType::i64 || dtype == DType::i32);
-  const auto fractions = may_be_size ? spell::as_fractions(x, call.known()) : std::nullopt;
-  if (!fractions || call.known().tensor(x)) return {ops::cast(x, dtype)};
-  Indices sizes;
-  for (const spell::Fraction& each : *fractions) sizes.push_back(each.truncated());
-  return {ops::cast(ops::reshape(ops::sizes(call.graph(), sizes), x.shape()), dtype)};
+  return {spell::cast_keeping_sizes(call.input(0), dtype, call.known())};
 }
 
 std::optional<Value> clip_bound(Call& call, std::string_view name, size_t position) {
@@ -63,11 +55,7 @@ Values bit_shift(Call& call) {
   const Fn fn =
       call.choice<Fn>("direction", {{"LEFT", Fn::shift_left}, {"RIGHT", Fn::shift_right}});
   const Values in = spell::stretch_together({call.input(0), call.input(1)});
-  const auto shifted = [&](Value x) { return ops::elementwise(fn, {x, in[1]}); };
-  if (fn == Fn::shift_left || !is_signed_integer(in[0].dtype())) return {shifted(in[0])};
-  // However far a negative number goes, ones follow it.
-  const Value of_negative = spell::logical_not(shifted(spell::logical_not(in[0])));
-  return {spell::select(spell::less(in[0], 0), of_negative, shifted(in[0]))};
+  return {fn == Fn::shift_left ? ops::elementwise(fn, in) : spell::shift_right(in[0], in[1])};
 }
 
 Values cast(Call& call) { return cast_to(call, to_dtype(call.integer("to"))); }
@@ -102,13 +90,8 @@ Values mean(Call& call) {
 Values mod(Call& call) {
   const Values in = spell::stretch_together({call.input(0), call.input(1)});
   const Value a = in[0], b = in[1];
-  if (is_float(a.dtype())) {
-    const Value rest = spell::float_remainder(a, b), zero = spell::number(a, 0);
-    if (call.flag("fmod")) return {rest};
-    const Value opposed = ops::elementwise(Fn::bit_xor, {spell::less(rest, 0), spell::less(b, 0)});
-    return {spell::select(spell::equal(rest, zero), spell::sign(b) * zero,
-                          spell::select(opposed, rest + b, rest))};
-  }
+  if (is_float(a.dtype()))
+    return {call.flag("fmod") ? spell::float_remainder(a, b) : spell::float_modulo(a, b)};
   if (call.flag("fmod")) return {ops::elementwise(Fn::rem, {a, b})};
   const Value result = spell::floor_mod(a, b);
   // Models pad a dynamic size by `-size % multiple`, which has to stay an index.
@@ -129,9 +112,7 @@ Values pow(Call& call) {
       return {fractional_power(base, exponent)};
     return {integer_power(base, exponent)};
   }
-  if (!known) return {ops::elementwise(Fn::pow, {base, ops::cast(exponent, base.dtype())})};
-  const Value result = spell::power(base, *known);
-  return {exponent.rank() > base.rank() ? ops::broadcast(result, exponent.shape()) : result};
+  return {spell::power(base, exponent, call.known())};
 }
 
 Values reciprocal(Call& call) { return {1 / call.input(0)}; }

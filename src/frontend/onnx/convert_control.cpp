@@ -24,8 +24,7 @@ constexpr int64_t typical_iterations = 16;
 constexpr int64_t most_unrolled = 4096;
 
 const ModelGraph& graph_attribute(Call& call, std::string_view name) {
-  if (const auto* graph = call.attribute<Subgraph>(name)) return **graph;
-  throw invalid(fmt::format("it lacks the attribute {}", quote(name)));
+  return *call.required<Subgraph>(name);
 }
 
 Items to_items(const Values& values) { return {values.begin(), values.end()}; }

@@ -2,7 +2,6 @@
 #include "frontend/spell/arithmetic.h"
 #include "frontend/spell/axes.h"
 #include "frontend/spell/statistics.h"
-#include "ops/cumulate.h"
 #include "ops/iota.h"
 #include "ops/reshape.h"
 #include "ops/sizes.h"
@@ -11,17 +10,7 @@ namespace burnish::onnx::convert {
 namespace {
 
 Value running(Call& call, Value x, int axis, Reducer reducer) {
-  const bool backward = call.flag("reverse");
-  if (backward) x = spell::reverse(x, axis);
-  if (call.flag("exclusive")) {
-    Indices before(x.rank()), after(x.rank());
-    before[axis] = 1;
-    after[axis] = -1;
-    x = spell::pad_or_crop(x, before, after, ops::PadMode::constant,
-                           reducer == Reducer::sum ? 0 : 1);
-  }
-  x = ops::cumulate(x, reducer, axis);
-  return backward ? spell::reverse(x, axis) : x;
+  return spell::running(x, reducer, axis, {call.flag("reverse"), call.flag("exclusive")});
 }
 
 // [what lies before the axis, the axis, what lies after it]

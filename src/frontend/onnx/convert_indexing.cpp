@@ -22,25 +22,13 @@ Update update(Call& call) {
                                            {"mean", Update::mean}});
 }
 
-// For each element of the matrices in `x`, how far it lies above the main diagonal.
-Value diagonal_numbers(Value x) {
-  const Value rows = spell::unsqueeze(ops::iota(*x.graph, x.dim(-2)), {1});
-  return ops::iota(*x.graph, x.dim(-1)) - rows;
-}
-
-// One number for each place on `axis` of `x`, shaped to broadcast against it.
-Value one_for_each(Value numbers, Value x, int axis, const std::string& otherwise) {
-  x.graph->require(is_equal(numbers.type().size(), x.dim(axis)), otherwise);
-  return spell::along(ops::reshape(ops::cast(numbers, DType::i64), {x.dim(axis)}), axis, x.rank());
-}
-
 }  // namespace
 
 Values eye_like(Call& call) {
   const Value x = call.input(0);
   spell::need_rank(x, 2, 2, "a matrix");
   const auto* dtype = call.attribute<int64_t>("dtype");
-  const Value diagonals = diagonal_numbers(x);
+  const Value diagonals = spell::diagonal_numbers(x);
   return {ops::cast(spell::equal(diagonals, spell::count(diagonals, call.integer("k", 0))),
                     dtype ? to_dtype(*dtype) : x.dtype())};
 }
@@ -74,12 +62,7 @@ Values reverse_sequence(Call& call) {
   const Value x = call.input(0);
   const int batch = to_axis(call.integer("batch_axis", 1), x.rank());
   const int time = to_axis(call.integer("time_axis", 0), x.rank());
-  if (batch == time) throw invalid("its batch_axis is its time_axis");
-  const Value lengths =
-      one_for_each(call.input(1), x, batch, "it needs a length for each sequence");
-  const Value steps = spell::positions_along(x, time);
-  const Value sources = spell::select(spell::less(steps, lengths), lengths - 1 - steps, steps);
-  return {spell::gather_elements(x, ops::broadcast(sources, x.shape()), time)};
+  return {spell::reverse_prefixes(x, call.input(1), batch, time)};
 }
 
 // Also Scatter, its older name.
@@ -100,7 +83,8 @@ Values tensor_scatter(Call& call) {
   spell::need_rank(fresh, cache.rank(), cache.rank(), "an update of the cache's rank");
   Value positions = spell::positions_along(fresh, axis);
   if (const std::optional<Value> starts = call.optional_input(2))
-    positions = positions + one_for_each(*starts, fresh, 0, "it needs a write index for each item");
+    positions =
+        positions + spell::one_for_each(*starts, fresh, 0, "it needs a write index for each item");
   if (call.choice<bool>("mode", {{"linear", false}, {"circular", true}}))
     positions = spell::floor_mod(positions, spell::count(positions, cache.dim(axis)));
   return {spell::scatter_elements(cache, ops::broadcast(positions, fresh.shape()), fresh, axis)};
@@ -110,7 +94,7 @@ Values trilu(Call& call) {
   const Value x = call.input(0);
   spell::need_rank(x, 2, x.rank(), "matrices");
   const std::optional<Value> k = call.optional_input(1);
-  const Value diagonals = diagonal_numbers(x);
+  const Value diagonals = spell::diagonal_numbers(x);
   const Value edge = k ? ops::reshape(*k, {}) : spell::number(diagonals, 0);
   const Value is_cut =
       call.flag("upper", true) ? spell::less(diagonals, edge) : spell::less(edge, diagonals);

@@ -57,7 +57,9 @@ Sliding read_sliding(Call& call, Shape size) {
 
 Sliding read_padded_sliding(Call& call, Shape size) {
   Sliding sliding = read_sliding(call, std::move(size));
-  if (pads_same(call)) sliding.pad_same(call.input(0), auto_pad(call) == AutoPad::same_upper);
+  const Value x = call.input(0);
+  if (pads_same(call))
+    sliding.pad_same(spell::dims_between(x, 2, x.rank()), auto_pad(call) == AutoPad::same_upper);
   return sliding;
 }
 

@@ -1,38 +1,19 @@
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cmath>
 
 #include "frontend/onnx/convert.h"
-#include "frontend/spell/arithmetic.h"
 #include "frontend/spell/axes.h"
-#include "ir/print.h"
-#include "ops/broadcast.h"
-#include "ops/concat.h"
-#include "ops/elementwise.h"
-#include "ops/gather.h"
+#include "frontend/spell/indexing.h"
+#include "frontend/spell/shapes.h"
 #include "ops/reshape.h"
 #include "ops/sizes.h"
-#include "ops/slice.h"
 #include "ops/transpose.h"
-#include "support/elements.h"
-#include "support/text.h"
 
 namespace burnish::onnx::convert {
 namespace {
 
 using ops::PadMode;
+using spell::any_padding;
 using spell::DepthOrder;
-
-constexpr double largest_exact_integer = 0x1p53;
-constexpr Interval any_padding{-spell::any_size.high, spell::any_size.high};
-
-Indices with_length(std::optional<Indices> list, size_t length, std::string_view name) {
-  if (!list || list->size() != length)
-    throw invalid(
-        fmt::format("its {} should be {}", name, count_of(static_cast<int64_t>(length), "number")));
-  return std::move(*list);
-}
 
 // Which axes a node's lists of numbers speak of.
 class NamedAxes {
@@ -115,12 +96,8 @@ Values center_crop_pad(Call& call) {
 }
 
 Values concat(Call& call) {
-  Values parts = call.inputs();
-  const Value first = parts[0];
-  const int axis = to_axis(call.integer("axis"), first.rank());
-  std::erase_if(parts, [&](Value part) { return axis < part.rank() && part.dim(axis) == 0; });
-  if (parts.size() < 2) return {parts.empty() ? first : parts[0]};
-  return {ops::concat(parts, axis)};
+  const Values parts = call.inputs();
+  return {spell::join(parts, to_axis(call.integer("axis"), parts[0].rank()))};
 }
 
 Values depth_to_space(Call& call) { return move_blocks(call, spell::depth_to_space); }
@@ -131,20 +108,8 @@ Values expand(Call& call) {
 }
 
 Values gather(Call& call) {
-  const Value x = call.input(0), positions = call.input(1);
-  const int axis = to_axis(call.integer("axis", 0), x.rank());
-  if (const Tensor* fixed = call.graph().constant(positions.id);
-      fixed && is_integer(fixed->dtype())) {
-    double needed = 0;
-    for (int64_t i = 0; i < fixed->size(); ++i) {
-      const double position = load_element(*fixed, i);
-      needed = std::max(needed, position < 0 ? -position : position + 1);
-    }
-    call.graph().require(
-        is_less(static_cast<int64_t>(std::min(needed, 0x1p40)) - 1, x.dim(axis)),
-        fmt::format("an index lies outside axis {} of {}", axis, to_string(x.shape())));
-  }
-  return {ops::gather(x, positions, axis)};
+  const Value x = call.input(0);
+  return {spell::gather_slices(x, call.input(1), to_axis(call.integer("axis", 0), x.rank()))};
 }
 
 Values pad(Call& call) {
@@ -163,13 +128,7 @@ Values pad(Call& call) {
   const std::optional<Value> fill = call.optional_input(2);
   if (!fill || fill->type().size() == 0 || mode != PadMode::constant)
     return {spell::pad_or_crop(x, before, after, mode)};
-  if (const auto known = call.scalar(*fill);
-      known && (is_float(x.dtype()) || std::abs(*known) < largest_exact_integer))
-    return {spell::pad_or_crop(x, before, after, mode, *known)};
-  const Value yes = ops::cast(spell::number(x, 1), DType::boolean);
-  const Value inside = spell::pad_or_crop(ops::broadcast(yes, x.shape()), before, after);
-  const Value padded = spell::pad_or_crop(x, before, after);
-  return {spell::select(inside, padded, ops::reshape(*fill, {}))};
+  return {spell::pad_with(x, before, after, *fill, call.known())};
 }
 
 Values slice(Call& call) {
@@ -197,18 +156,7 @@ Values split(Call& call) {
   const Indices given = call.list("split", 1, 13, spell::any_size).value_or(Indices());
   const Indices sizes = given.empty() ? even_parts(call, x.dim(axis))
                                       : with_length(given, call.output_count(), "split");
-  Index total = 0;
-  for (const Index& size : sizes) total = total + size;
-  call.graph().require(is_equal(total, x.dim(axis)),
-                       fmt::format("cannot split axis {} of {} into {}", axis, to_string(x.shape()),
-                                   to_string(sizes)));
-  Values parts;
-  Index start = 0;
-  for (const Index& size : sizes) {
-    parts.push_back(ops::slice(x, axis, start, size));
-    start = start + size;
-  }
-  return parts;
+  return spell::split(x, axis, sizes);
 }
 
 Values tile(Call& call) {

@@ -102,11 +102,7 @@ Values local_response_norm(Call& call) {
   const Value x = call.input(0);
   spell::need_image(x);
   const int64_t size = call.positive("size");
-  // The channels become the rows of a one-channel image, for a window to slide over.
-  const Value squares =
-      ops::reshape(x * x, {x.dim(0), 1, x.dim(1), product(spell::dims_between(x, 2, x.rank()))});
-  const spell::Sliding rows{{size, 1}, {{1, 1}, {1, 1}}, {(size - 1) / 2, 0}, {size / 2, 0}};
-  const Value sums = ops::reshape(spell::sum_pool(squares, rows, spell::Overhang::drop), x.shape());
+  const Value sums = spell::sum_across_channels(x * x, size);
   const double alpha = call.real("alpha", 1e-4F) / static_cast<double>(size);
   return {x * spell::power(sums * alpha + call.real("bias", 1), -call.real("beta", 0.75F))};
 }

@@ -11,11 +11,9 @@
 #include "ops/concat.h"
 #include "ops/elementwise.h"
 #include "ops/gather.h"
-#include "ops/iota.h"
 #include "ops/reshape.h"
 #include "ops/sizes.h"
 #include "ops/slice.h"
-#include "ops/sort.h"
 #include "ops/transpose.h"
 
 namespace burnish::onnx::convert {
@@ -31,10 +29,9 @@ std::pair<Value, int> along_axis(Call& call) {
 }
 
 Value as_corners(Value boxes, bool are_centred) {
-  const Value a = ops::slice(boxes, 2, 0, 2), b = ops::slice(boxes, 2, 2, 2);
-  if (!are_centred) return ops::concat({spell::min(a, b), spell::max(a, b)}, 2);
-  const Value half = b * 0.5;
-  return ops::concat({a - half, a + half}, 2);
+  if (!are_centred) return spell::order_corners(boxes);
+  const Value centre = ops::slice(boxes, 2, 0, 2), half = ops::slice(boxes, 2, 2, 2) * 0.5;
+  return ops::concat({centre - half, centre + half}, 2);
 }
 
 }  // namespace
@@ -66,24 +63,16 @@ Values non_max_suppression(Call& call) {
   const Index most =
       limit ? max(spell::integers_of(*limit, call.known(), spell::any_integer, "its limit")[0], 0)
             : 0;
+  const spell::Suppression how{most, overlap, least_score};
 
   const auto one_class = [&](spell::Nested& inside, const Index& i, const Values& found) {
     const Index classes = max(scores.dim(1), 1), item = floor_div(i, classes),
                 kind = mod(i, classes);
     const Value own = spell::element_at(spell::flatten(inside.bring(scores), 2), 0, i);
-    const Value passing =
-        least_score
-            ? spell::positions_where(spell::less(inside.bring(*least_score), own), inside.known())
-            : ops::iota(inside.graph(), own.dim(0));
-    const Value ranked =
-        ops::gather(passing, ops::sorted_order(ops::gather(own, passing, 0), true), 0);
-    const Value candidates =
-        ops::gather(spell::element_at(inside.bring(boxes), 0, item), ranked, 0);
-    const Value kept =
-        spell::suppress_overlaps(candidates, inside.bring(overlap), most, inside.known());
+    const Value candidates = spell::element_at(inside.bring(boxes), 0, item);
+    const Value kept = spell::best_boxes(candidates, own, how.brought(inside), inside.known());
     const Value labels = ops::broadcast(ops::sizes(inside.graph(), {item, kind}), {kept.dim(0), 2});
-    const Value rows =
-        ops::concat({labels, spell::unsqueeze(ops::gather(ranked, kept, 0), {1})}, 1);
+    const Value rows = ops::concat({labels, spell::unsqueeze(kept, {1})}, 1);
     return spell::Iteration{{ops::concat({found[0], rows}, 0)}};
   };
   const Value none = graph.add_constant(Tensor(DType::i64, {0, 3}));
@@ -93,18 +82,7 @@ Values non_max_suppression(Call& call) {
 }
 
 Values non_zero(Call& call) {
-  const Value x = call.input(0);
-  Value rest = spell::positions_where(ops::cast(x, DType::boolean), call.known());
-  if (x.rank() == 0) return {ops::broadcast(spell::number(rest, 0), {0, rest.dim(0)})};
-  rest = spell::unsqueeze(rest, {0});
-  Values rows(x.rank(), rest);
-  for (int axis = x.rank() - 1; axis > 0; --axis) {
-    const Value size = spell::count(rest, x.dim(axis));
-    rows[axis] = ops::elementwise(Fn::rem, {rest, size});
-    rest = rest / size;
-  }
-  rows[0] = rest;
-  return {rows.size() == 1 ? rest : ops::concat(rows, 0)};
+  return {spell::coordinates_where(ops::cast(call.input(0), DType::boolean), call.known())};
 }
 
 Values top_k(Call& call) {

@@ -8,25 +8,15 @@
 #include "frontend/onnx/order.h"
 #include "frontend/onnx/scope.h"
 #include "frontend/onnx/survey.h"
-#include "support/console.h"
 #include "support/text.h"
 
 namespace burnish::onnx {
 namespace {
 
-// How many nodes may be converted in all, since branches and loops are converted more than once.
-constexpr int64_t steps_for_any_model = 100'000;
-constexpr int64_t steps_for_each_node = 64;
-
 void check_operators(const OperatorCounts& counts) {
-  std::vector<std::string> missing = unsupported_among(counts);
-  if (missing.empty()) return;
-  for (std::string& op : missing)
-    op = fmt::format("{} ({})", printable(op), count_of(counts.at(op), "node"));
-  throw UserError(
-      {.cause = fmt::format("unsupported operator{}: {}", missing.size() > 1 ? "s" : "",
-                            fmt::join(missing, ", ")),
-       .cure = "export the model without them, or end it before them with --output-names"});
+  if (const OperatorCounts missing = unsupported_among(counts); !missing.empty())
+    throw unsupported_operators(
+        missing, "export the model without them, or end it before them with --output-names");
 }
 
 std::vector<std::string> choose_outputs(const ModelGraph& model,
@@ -41,20 +31,12 @@ std::vector<std::string> choose_outputs(const ModelGraph& model,
     names.insert(names.end(), node.outputs.begin(), node.outputs.end());
   for (const std::string& name : wanted)
     if (std::ranges::find(names, name) == names.end())
-      throw UserError(
-          {.where = "--output-names",
-           .cause = fmt::format("the model has no value {}", quote(name)),
-           .cure = names.empty() ? "check the model"
-                                 : fmt::format("the nearest is {}", quote(nearest(name, names)))});
+      throw no_such_value("--output-names", name, names);
   return wanted;
 }
 
 std::string describe(const ModelPort& port) {
-  if (!port.shape) return element_type_name(port.element_type);
-  std::vector<std::string> dims;
-  for (const auto& [size, name] : *port.shape)
-    dims.push_back(size ? std::to_string(*size) : (name.empty() ? "?" : name));
-  return fmt::format("{}[{}]", element_type_name(port.element_type), fmt::join(dims, ","));
+  return describe_type(element_type_name(port.element_type), port.shape);
 }
 
 std::vector<DeclaredInput> declared_inputs(const ModelGraph& model) {
@@ -68,17 +50,17 @@ std::vector<DeclaredInput> declared_inputs(const ModelGraph& model) {
 
 }  // namespace
 
-Graph import_model(const Model& model, const InputSizes& sizes,
-                   const std::vector<std::string>& output_names) {
+Graph import_model(const Model& model, const ModelSource& source,
+                   const std::set<std::string>& may_be_zero) {
   check_opset(model.opset);
-  const std::vector<std::string> outputs = choose_outputs(model.graph, output_names);
+  const std::vector<std::string> outputs = choose_outputs(model.graph, source.output_names);
   const std::vector<const ModelNode*> nodes = order_nodes(model.graph, outputs);
-  Conversion conversion{model,
-                        steps_for_any_model + steps_for_each_node * expanded_size(model, nodes)};
+  Conversion conversion{model, StepLimit(expanded_size(model, nodes))};
   check_operators(count_operators(model, nodes));
 
   Graph interface;
-  add_inputs(interface, declared_inputs(model.graph), sizes);
+  add_inputs(interface, declared_inputs(model.graph),
+             {source.input_shapes, source.typical_sizes, may_be_zero});
   Graph graph;
   conversion.guesses.search([&] {
     graph = interface.interface();
@@ -94,17 +76,10 @@ Graph import_model(const Model& model, const InputSizes& sizes,
   return graph;
 }
 
-// Many networks run at any size, but others have theirs built in where no shape rule sees it.
-void mention_overrides(const Model& model, const InputShapes& shapes) {
-  const auto agrees = [](const DeclaredDim& dim, int64_t size) {
-    return dim.size.value_or(size) == size;
-  };
+void mention_overrides(const Model& model, const ModelSource& source) {
   for (const ModelPort& input : model.graph.inputs)
-    if (const auto given = shapes.find(input.name);
-        given != shapes.end() && input.shape &&
-        !std::ranges::equal(*input.shape, given->second, agrees))
-      notice(fmt::format("input {} is declared as {}, and --input-shapes makes it {}",
-                         quote(input.name), describe(input), format_shape(given->second)));
+    mention_override(input.name, element_type_name(input.element_type), input.shape,
+                     source.input_shapes);
 }
 
 ModelSummary summarize(const Model& model) {
@@ -116,7 +91,8 @@ ModelSummary summarize(const Model& model) {
   std::vector<const ModelNode*> nodes;
   for (const ModelNode& node : model.graph.nodes) nodes.push_back(&node);
   summary.operators = count_operators(model, nodes);
-  summary.unsupported = unsupported_among(summary.operators);
+  for (const auto& [op, count] : unsupported_among(summary.operators))
+    summary.unsupported.push_back(op);
   return summary;
 }
 

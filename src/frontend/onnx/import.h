@@ -5,12 +5,12 @@
 
 namespace burnish::onnx {
 
-// With no `output_names`, the outputs are the model's own.
-Graph import_model(const Model& model, const InputSizes& sizes,
-                   const std::vector<std::string>& output_names);
+// The dynamic dimensions that `may_be_zero` lacks are at least 1.
+Graph import_model(const Model& model, const ModelSource& source,
+                   const std::set<std::string>& may_be_zero);
 
-// Tells the user of the sizes that the model fixes and `shapes` replace.
-void mention_overrides(const Model& model, const InputShapes& shapes);
+// Tells the user of the sizes that the model fixes and the source's shapes replace.
+void mention_overrides(const Model& model, const ModelSource& source);
 
 // With the types that the model declares.
 ModelSummary summarize(const Model& model);

@@ -9,7 +9,6 @@ namespace {
 
 constexpr int64_t oldest_opset = 7;
 constexpr int64_t newest_opset = 29;
-constexpr int deepest_nesting = 32;
 
 // By ONNX's number: our type, or the name of one that we lack.
 constexpr std::array<std::variant<DType, std::string_view>, 17> element_types{
@@ -48,13 +47,6 @@ void check_opset(int64_t opset) {
   throw UserError({.cause = fmt::format("the model has opset {}, and Burnish reads {} to {}", opset,
                                         oldest_opset, newest_opset),
                    .cure = "export it with one of those, or use onnx.version_converter"});
-}
-
-void check_nesting(int depth) {
-  if (depth <= deepest_nesting) return;
-  throw UserError(
-      {.cause = fmt::format("subgraphs and functions nest more than {} deep", deepest_nesting),
-       .cure = "export the model with fewer levels"});
 }
 
 DType to_dtype(int64_t element_type) {

@@ -5,17 +5,11 @@
 #include <set>
 #include <variant>
 
+#include "frontend/common/errors.h"
+#include "frontend/common/stored.h"
 #include "frontend/inputs.h"
 
 namespace burnish::onnx {
-
-// A tensor that could not be read matters only if it is used, and after unsupported operators.
-using StoredTensor = std::variant<Tensor, UserError>;
-
-inline const Tensor& unpack(const StoredTensor& stored) {
-  if (const auto* error = std::get_if<UserError>(&stored)) throw UserError(error->diagnosis());
-  return std::get<Tensor>(stored);
-}
 
 struct ModelGraph;
 using Subgraph = std::shared_ptr<const ModelGraph>;
@@ -42,7 +36,7 @@ struct ModelNode {
 struct ModelPort {
   std::string name;
   int64_t element_type;  // ONNX's number, or 0 if the port is not a tensor.
-  std::optional<std::vector<DeclaredDim>> shape;
+  DeclaredShape shape;
 };
 
 struct ModelGraph {
@@ -70,9 +64,8 @@ std::vector<const ModelGraph*> subgraphs_of(const ModelNode& node);
 // Its inputs, and the outer names of its subgraphs.
 std::vector<std::string> names_read_by(const ModelNode& node);
 
-// Each throws a UserError beyond what Burnish reads. The depth counts subgraphs and functions.
+// Throws a UserError beyond what Burnish reads.
 void check_opset(int64_t opset);
-void check_nesting(int depth);
 
 // From ONNX's number for an element type. The first throws a UserError if we have no such type.
 DType to_dtype(int64_t element_type);

@@ -26,10 +26,6 @@ enum class AttributeKind : int32_t {
 
 bool is_standard(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
 
-UserError damaged(std::string cause) {
-  return UserError({.cause = std::move(cause), .cure = "export or download the model again"});
-}
-
 // The file is unmapped on return, before the weights are copied once more.
 proto::Model parse(MappedFile&& source) {
   const MappedFile file = std::move(source);
@@ -41,8 +37,9 @@ proto::Model parse(MappedFile&& source) {
   if (model.ParseFromArray(contents.data(), static_cast<int>(contents.size())) && model.has_graph())
     return model;
   // Writers put the IR version first.
-  if (contents.starts_with('\x08')) throw damaged("the ONNX model is truncated or damaged");
-  throw UserError({.cause = "it is not an ONNX model", .cure = "check the path"});
+  if (contents.starts_with('\x08')) throw damaged_model("the ONNX model is truncated or damaged");
+  throw UserError({.cause = "it is not an ONNX model, nor one of TensorFlow or TFLite",
+                   .cure = "check the path"});
 }
 
 template <class Stored>
@@ -93,7 +90,7 @@ class Reader {
     ModelGraph graph;
     const auto keep = [&](const std::string& name, StoredTensor tensor) {
       if (!graph.initializers.emplace(name, std::move(tensor)).second)
-        throw damaged(fmt::format("two initializers are named {}", quote(name)));
+        throw damaged_model(fmt::format("two initializers are named {}", quote(name)));
     };
     for (proto::Tensor& tensor : *stored.mutable_initializers())
       keep(tensor.name(), tensors_.read(tensor));
@@ -151,7 +148,7 @@ class Reader {
   Subgraph read_subgraph(std::string& bytes) {
     check_nesting(++depth_);
     proto::Graph stored;
-    if (!stored.ParseFromString(bytes)) throw damaged("a subgraph is truncated or damaged");
+    if (!stored.ParseFromString(bytes)) throw damaged_model("a subgraph is truncated or damaged");
     std::string().swap(bytes);
     ModelGraph graph = read_graph(stored);
     graph.outer_names = find_outer_names(graph);
@@ -169,7 +166,7 @@ Model read_model(MappedFile file, const Path& path) {
   proto::Model stored = parse(std::move(file));
   const std::optional<int64_t> opset = standard_opset(stored);
   if (!opset)
-    throw damaged(
+    throw damaged_model(
         "the model names no ONNX opset, so it may be truncated, or use only another domain such as "
         "ai.onnx.ml");
   Reader reader(path);
@@ -177,7 +174,7 @@ Model read_model(MappedFile file, const Path& path) {
   for (proto::Function& function : *stored.mutable_functions()) {
     const std::string name = full_name(function.domain(), function.name(), function.overload());
     if (!model.functions.emplace(name, reader.read_function(function, *opset)).second)
-      throw damaged(fmt::format("two functions are named {}", quote(name)));
+      throw damaged_model(fmt::format("two functions are named {}", quote(name)));
   }
   return model;
 }

@@ -83,9 +83,7 @@ Item Scope::find_elsewhere(const std::string& name) {
 }
 
 void Scope::convert(const ModelNode& node) {
-  if (--conversion_.steps_left < 0)
-    throw UserError({.cause = "the model's branches and loops take too long to work out",
-                     .cure = "nest them less deeply, or fix sizes with --input-shapes"});
+  conversion_.steps.count_step();
   Items inputs;
   for (const std::string& name : node.inputs) inputs.push_back(find(name));
   graph_.set_origin(node.name);

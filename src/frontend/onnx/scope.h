@@ -4,6 +4,7 @@
 #include <span>
 #include <unordered_map>
 
+#include "frontend/common/errors.h"
 #include "frontend/onnx/guesses.h"
 #include "frontend/onnx/model.h"
 #include "frontend/spell/nested.h"
@@ -25,7 +26,7 @@ Values as_sequence(const Item& item);
 // What all the scopes of one model share.
 struct Conversion {
   const Model& model;
-  int64_t steps_left;  // Subgraphs are converted more than once, and nesting multiplies that.
+  StepLimit steps;
   Guesses guesses;
 };
 
@@ -64,15 +65,5 @@ class Scope {
   std::unordered_map<std::string, Item> items_;
   std::map<std::string, std::string> left_out_;  // Optional outputs that converters did not give.
 };
-
-// Runs `work`, and has its errors name a place.
-template <class Work>
-auto at_place(const std::string& place, Work work) {
-  try {
-    return work();
-  } catch (const UserError& error) {
-    throw error.within(place);
-  }
-}
 
 }  // namespace burnish::onnx

@@ -79,11 +79,11 @@ OperatorCounts count_operators(const Model& model, std::span<const ModelNode* co
   return counts;
 }
 
-std::vector<std::string> unsupported_among(const OperatorCounts& counts) {
-  std::vector<std::string> names;
+OperatorCounts unsupported_among(const OperatorCounts& counts) {
+  OperatorCounts missing;
   for (const auto& [op, count] : counts)
-    if (!find_converter(op) && !find_structural_converter(op)) names.push_back(op);
-  return names;
+    if (!find_converter(op) && !find_structural_converter(op)) missing.emplace(op, count);
+  return missing;
 }
 
 int64_t expanded_size(const Model& model, std::span<const ModelNode* const> nodes) {

@@ -7,11 +7,9 @@
 
 namespace burnish::onnx {
 
-using OperatorCounts = std::map<std::string, int>;
-
 // A function's nodes are counted once, and calls of it are not.
 OperatorCounts count_operators(const Model& model, std::span<const ModelNode* const> nodes);
-std::vector<std::string> unsupported_among(const OperatorCounts& counts);
+OperatorCounts unsupported_among(const OperatorCounts& counts);
 
 // The number of nodes once every call is written out. Recursion, nesting that is too deep and too
 // many nodes are UserErrors.

@@ -23,13 +23,7 @@ class TensorReader {
  private:
   Tensor dense(proto::Tensor& stored);
   Tensor scattered(proto::SparseTensor& stored);
-  // Bytes, and the file that they lie in if they do.
-  struct Source {
-    std::string_view bytes;
-    std::shared_ptr<const MappedFile> file;
-  };
-
-  Source external_bytes(const proto::Tensor& stored, int64_t count);
+  StoredElements external_elements(const proto::Tensor& stored, int64_t count, size_t width);
   std::shared_ptr<const MappedFile> open(const std::string& location);
 
   Path model_;

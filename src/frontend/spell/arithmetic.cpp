@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "frontend/spell/lists.h"
 #include "ops/broadcast.h"
 #include "ops/elementwise.h"
 #include "ops/relabel.h"
@@ -89,6 +90,20 @@ Value power(Value x, double exponent) {
   }
   if (exponent == 0.5) return unary(Fn::sqrt, x);
   return ops::elementwise(Fn::pow, {x, number(x, exponent)});
+}
+
+Value power(Value x, Value exponent, Known& known) {
+  const std::optional<double> fixed = known_number(exponent, known);
+  if (!fixed) return ops::elementwise(Fn::pow, {x, ops::cast(exponent, x.dtype())});
+  const Value result = power(x, *fixed);
+  return exponent.rank() > x.rank() ? ops::broadcast(result, exponent.shape()) : result;
+}
+
+Value shift_right(Value x, Value places) {
+  const auto shifted = [&](Value y) { return ops::elementwise(Fn::shift_right, {y, places}); };
+  if (!is_signed_integer(x.dtype())) return shifted(x);
+  const Value of_negative = logical_not(shifted(logical_not(x)));
+  return select(less(x, 0), of_negative, shifted(x));
 }
 
 Value floor_mod(Value a, Value b) {

@@ -3,7 +3,7 @@
 // This folder spells what models ask for in the core operators, for every front end.
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/known.h"
 
 namespace burnish {
 
@@ -39,6 +39,10 @@ Value select(Value condition, Value a, Value b);
 Value clip(Value x, double low, double high);
 Value sign(Value x);
 Value power(Value x, double exponent);
+// Of floats. An exponent that is known may spare the general function.
+Value power(Value x, Value exponent, Known& known);
+// However far a negative number goes, ones follow it.
+Value shift_right(Value x, Value places);
 // Of integers. The remainder has the sign of the divisor.
 Value floor_mod(Value a, Value b);
 Value floor_div(Value a, Value b);

@@ -9,6 +9,7 @@
 #include "frontend/spell/measured.h"
 #include "ir/print.h"
 #include "ops/broadcast.h"
+#include "ops/concat.h"
 #include "ops/gather.h"
 #include "ops/iota.h"
 #include "ops/reshape.h"
@@ -125,6 +126,28 @@ Value tile(Value x, const Indices& repeats) {
   return ops::reshape(ops::broadcast(ops::reshape(x, single), repeated), merged);
 }
 
+Value join(Values parts, int axis) {
+  const Value first = parts.at(0);
+  std::erase_if(parts, [&](Value part) { return axis < part.rank() && part.dim(axis) == 0; });
+  if (parts.size() < 2) return parts.empty() ? first : parts[0];
+  return ops::concat(parts, axis);
+}
+
+Values split(Value x, int axis, const Indices& sizes) {
+  Index total = 0;
+  for (const Index& size : sizes) total = total + size;
+  x.graph->require(is_equal(total, x.dim(axis)),
+                   fmt::format("cannot split axis {} of {} into {}", axis, to_string(x.shape()),
+                               to_string(sizes)));
+  Values parts;
+  Index start = 0;
+  for (const Index& size : sizes) {
+    parts.push_back(ops::slice(x, axis, start, size));
+    start = start + size;
+  }
+  return parts;
+}
+
 Value reshape_to_fit(Value x, const std::vector<std::optional<Index>>& sizes) {
   // Sizes that stand on both sides cancel first, since no division would untangle their product.
   Shape have = x.shape(), taken;
@@ -182,6 +205,14 @@ Value pad_or_crop(Value x, const Indices& before, const Indices& after, ops::Pad
   return mode == ops::PadMode::constant ? crop(pad(x)) : pad(crop(x));
 }
 
+Value with_size(Value x, int axis, const Index& size, double fill) {
+  if (x.dim(axis) == size) return x;
+  Indices after(x.rank());
+  after[axis] = max(size - x.dim(axis), 0);
+  x = ops::pad(x, Indices(x.rank()), after, ops::PadMode::constant, fill);
+  return x.dim(axis) == size ? x : ops::slice(x, axis, 0, size);
+}
+
 Value depth_to_space(Value x, const std::vector<int64_t>& block, DepthOrder order) {
   const Index area = product(to_shape(block));
   if (area == 1) return x;
@@ -205,9 +236,7 @@ Value space_to_depth(Value x, const std::vector<int64_t>& block, DepthOrder orde
     deep.push_back(floor_div(x.dim(axis), block[axis - 2]));
     split.insert(split.end(), {deep.back(), block[axis - 2]});
   }
-  const std::vector<int> forward = interleaving(x.rank() - 2, order);
-  std::vector<int> backward(forward.size());
-  for (int i = 0; i < std::ssize(forward); ++i) backward[forward[i]] = i;
+  const std::vector<int> backward = ops::inverse_order(interleaving(x.rank() - 2, order));
   return ops::reshape(ops::transpose(ops::reshape(x, split), backward), deep);
 }
 

@@ -27,6 +27,9 @@ Value flatten(Value x, int axis);                        // To a matrix, split b
 Value reverse(Value x, int axis);
 Value tile(Value x, const Indices& repeats);
 
+Value join(Values parts, int axis);  // There is at least one, and any may be empty.
+Values split(Value x, int axis, const Indices& sizes);
+
 // One size may be absent, and takes what is left.
 Value reshape_to_fit(Value x, const std::vector<std::optional<Index>>& sizes);
 
@@ -36,6 +39,9 @@ Value slice_between(Value x, int axis, const Index& start, const Index& end, con
 // A negative amount removes elements, before those that a mode repeats are chosen.
 Value pad_or_crop(Value x, const Indices& before, const Indices& after,
                   ops::PadMode mode = ops::PadMode::constant, double fill = 0);
+
+// With `fill` added at the end of an axis, or elements taken from it.
+Value with_size(Value x, int axis, const Index& size, double fill = 0);
 
 // Which varies more slowly along the channels of the deep tensor.
 enum class DepthOrder : uint8_t { block_major, channel_major };

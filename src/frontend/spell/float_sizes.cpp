@@ -7,6 +7,7 @@
 #include "ops/concat.h"
 #include "ops/elementwise.h"
 #include "ops/reshape.h"
+#include "ops/sizes.h"
 #include "support/elements.h"
 
 namespace burnish::spell {
@@ -133,6 +134,15 @@ Index Fraction::truncated() const {
 
 std::optional<std::vector<Fraction>> as_fractions(Value x, Known& known) {
   return Finder(known).find(x, 0);
+}
+
+Value cast_keeping_sizes(Value x, DType dtype, Known& known) {
+  const bool may_be_size = is_float(x.dtype()) && (dtype == DType::i64 || dtype == DType::i32);
+  const auto fractions = may_be_size ? as_fractions(x, known) : std::nullopt;
+  if (!fractions || known.tensor(x)) return ops::cast(x, dtype);
+  Indices sizes;
+  for (const Fraction& each : *fractions) sizes.push_back(each.truncated());
+  return ops::cast(ops::reshape(ops::sizes(*x.graph, sizes), x.shape()), dtype);
 }
 
 }  // namespace burnish::spell

@@ -19,4 +19,7 @@ struct Fraction {
 // The elements of a scalar or a short vector, if they are such fractions of the dimensions.
 std::optional<std::vector<Fraction>> as_fractions(Value x, Known& known);
 
+// A cast, but a dynamic size that comes back from floats is an index again.
+Value cast_keeping_sizes(Value x, DType dtype, Known& known);
+
 }  // namespace burnish::spell

@@ -70,6 +70,13 @@ Value tan(Value x) { return unary(Fn::sin, x) / unary(Fn::cos, x); }
 Value asin(Value x) { return unary(Fn::atan, x / sqrt((-x + 1) * (x + 1))); }
 Value acos(Value x) { return unary(Fn::atan, sqrt((-x + 1) / (x + 1))) * 2; }
 
+Value atan2(Value y, Value x) {
+  const auto has_minus = [](Value a) { return either(less(a, 0), less(1 / a, 0)); };
+  const Value angle = unary(Fn::atan, select(is(y, 0), y, y / x));
+  const Value half_turn = number(y, std::numbers::pi);
+  return select(has_minus(x), angle + select(has_minus(y), -half_turn, half_turn), angle);
+}
+
 Value sinh(Value x) {
   const Value grown = expm1(abs(x)), small = (grown + grown / (grown + 1)) * 0.5;
   return with_sign_of(x, select(less(abs(x), 20), small, cosh(x)));
@@ -114,6 +121,12 @@ Value float_remainder(Value a, Value b) {
   return ops::cast(select(is_defined, select(less(abs(x), abs(y)), x, reduced),
                           number(x, std::numeric_limits<double>::quiet_NaN())),
                    a.dtype());
+}
+
+Value float_modulo(Value a, Value b) {
+  const Value rest = float_remainder(a, b), zero = number(a, 0);
+  const Value opposed = ops::elementwise(Fn::bit_xor, {less(rest, 0), less(b, 0)});
+  return select(equal(rest, zero), sign(b) * zero, select(opposed, rest + b, rest));
 }
 
 }  // namespace burnish::spell

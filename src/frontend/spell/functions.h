@@ -10,6 +10,7 @@ Value expm1(Value x);
 Value tan(Value x);
 Value asin(Value x);
 Value acos(Value x);
+Value atan2(Value y, Value x);
 Value sinh(Value x);
 Value cosh(Value x);
 Value asinh(Value x);
@@ -20,5 +21,7 @@ Value log_add_exp(Value a, Value b);
 
 // C's fmod: exact however large the quotient is, and with the sign of `a`.
 Value float_remainder(Value a, Value b);
+// Python's: with the sign of `b`.
+Value float_modulo(Value a, Value b);
 
 }  // namespace burnish::spell

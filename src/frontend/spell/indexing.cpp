@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "frontend/common/errors.h"
 #include "frontend/spell/arithmetic.h"
 #include "frontend/spell/axes.h"
+#include "ir/print.h"
 #include "ops/broadcast.h"
 #include "ops/elementwise.h"
 #include "ops/gather.h"
@@ -11,6 +13,7 @@
 #include "ops/reshape.h"
 #include "ops/scatter.h"
 #include "ops/slice.h"
+#include "support/elements.h"
 
 namespace burnish::spell {
 namespace {
@@ -130,6 +133,38 @@ Value positions_along(Value x, int axis) {
 Value from_start(Value positions, const Index& size) {
   const Value wide = ops::cast(positions, DType::i64), negative = less(wide, 0);
   return select(negative, wide + count(wide, size), wide);
+}
+
+Value diagonal_numbers(Value x) {
+  const Value rows = unsqueeze(ops::iota(*x.graph, x.dim(-2)), {1});
+  return ops::iota(*x.graph, x.dim(-1)) - rows;
+}
+
+Value one_for_each(Value numbers, Value x, int axis, const std::string& otherwise) {
+  x.graph->require(is_equal(numbers.type().size(), x.dim(axis)), otherwise);
+  return along(ops::reshape(ops::cast(numbers, DType::i64), {x.dim(axis)}), axis, x.rank());
+}
+
+Value gather_slices(Value x, Value positions, int axis) {
+  if (const Tensor* fixed = x.graph->constant(positions.id); fixed && is_integer(fixed->dtype())) {
+    double needed = 0;
+    for (int64_t i = 0; i < fixed->size(); ++i) {
+      const double position = load_element(*fixed, i);
+      needed = std::max(needed, position < 0 ? -position : position + 1);
+    }
+    x.graph->require(
+        is_less(static_cast<int64_t>(std::min(needed, 0x1p40)) - 1, x.dim(axis)),
+        fmt::format("an index lies outside axis {} of {}", axis, to_string(x.shape())));
+  }
+  return ops::gather(x, positions, axis);
+}
+
+Value reverse_prefixes(Value x, Value lengths, int batch, int time) {
+  if (batch == time) throw invalid("its batch_axis is its time_axis");
+  lengths = one_for_each(lengths, x, batch, "it needs a length for each sequence");
+  const Value steps = positions_along(x, time);
+  const Value sources = select(less(steps, lengths), lengths - 1 - steps, steps);
+  return gather_elements(x, ops::broadcast(sources, x.shape()), time);
 }
 
 Value gather_elements(Value x, Value positions, int axis) {

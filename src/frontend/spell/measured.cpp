@@ -28,9 +28,9 @@ constexpr int64_t typical_measure = 32;
 constexpr int64_t most_elements = int64_t{1} << 40;
 constexpr int deepest_concatenation = 8;
 
-Values elements_of(Value x, int depth) {
+Values traced_elements(Value x, int depth) {
   if (depth < deepest_concatenation && x.made_by<ops::Cast>()) {
-    Values elements = elements_of(x.operand(0), depth + 1);
+    Values elements = traced_elements(x.operand(0), depth + 1);
     for (Value& element : elements) element = ops::cast(element, x.dtype());
     return elements;
   }
@@ -40,7 +40,7 @@ Values elements_of(Value x, int depth) {
     if (std::ranges::all_of(
             node.inputs, [&](ValueId part) { return x.graph->type(part).size().is_constant(); })) {
       for (const ValueId part : node.inputs)
-        for (const Value element : elements_of({x.graph, part}, depth + 1))
+        for (const Value element : traced_elements({x.graph, part}, depth + 1))
           elements.push_back(element);
       return elements;
     }
@@ -87,7 +87,7 @@ void require_room(Graph& graph, const Shape& shape) {
   require_all(less(elements, most_elements), "its result would have 2^40 elements or more");
 }
 
-Values elements_of(Value x) { return elements_of(x, 0); }
+Values elements_of(Value x) { return traced_elements(x, 0); }
 
 Indices integers_of(Value x, Known& known, Interval bounds, std::string_view what) {
   if (x.type().size() == 0) return {};

@@ -156,6 +156,11 @@ Value interpolate(Value x, const ResizedAxis& to, Value places, const Resampling
   return weighted_sum(x, to.axis, taps, ops::cast(weights, x.dtype()));
 }
 
+Value resample(Value x, const ResizedAxis& to, Value places, const Resampling& how) {
+  if (how.interpolation != Interpolation::nearest) return interpolate(x, to, places, how);
+  return sample(x, to.axis, round(places, how.rounding, scale_of(places, x.dim(to.axis), to)));
+}
+
 }  // namespace
 
 Index scaled_size(const Index& size, Value scale, Known& known) {
@@ -192,13 +197,14 @@ Value resize(Value x, const ResizedAxis& to, const Resampling& how) {
   }
 
   const Value places = source_places(*x.graph, old, to, how.coordinates);
-  const Value result =
-      how.interpolation == Interpolation::nearest
-          ? sample(x, to.axis, round(places, how.rounding, scale_of(places, old, to)))
-          : interpolate(x, to, places, how);
+  const Value result = resample(x, to, places, how);
   if (!has_region) return result;
   const Value outside = along(is_outside(places, old), to.axis, x.rank());
   return select(outside, ops::scalar(x, how.outside_value), result);
+}
+
+Value resize_at(Value x, int axis, Value places, const Resampling& how) {
+  return resample(x, {axis, places.dim(0)}, places, how);
 }
 
 }  // namespace burnish::spell

@@ -49,4 +49,7 @@ Index scaled_size(const Index& size, Value scale, Known& known);
 
 Value resize(Value x, const ResizedAxis& to, const Resampling& how);
 
+// Samples `axis` at the float32 vector `places`. The coordinates of `how` play no part.
+Value resize_at(Value x, int axis, Value places, const Resampling& how);
+
 }  // namespace burnish::spell

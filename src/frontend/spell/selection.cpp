@@ -56,6 +56,31 @@ Value volume(Value low, Value high) {
   return first * element_at(sides, 1, 1);
 }
 
+// The boxes are in the order of their scores.
+Value suppress_overlaps(Value boxes, Value overlap, const Index& most, Known& known) {
+  Graph& graph = *boxes.graph;
+  const Index count = boxes.dim(0);
+  // The states say which boxes are still in the running, and which are kept.
+  const auto keep_next = [&](Nested& inside, const Index& /*number*/, const Values& states) {
+    const Value all = inside.bring(boxes);
+    const Value low = ops::slice(all, 1, 0, 2), high = ops::slice(all, 1, 2, 2);
+    const Value next = reduce(ops::cast(states[0], DType::i32), Reducer::first_max, {0});
+    const Value its_low = ops::gather(low, next, 0), its_high = ops::gather(high, next, 0);
+    const Value inner_low = max(low, its_low), shared = volume(inner_low, min(high, its_high));
+    const Value areas = volume(low, high), united = areas + volume(its_low, its_high) - shared;
+    const Value limit = inside.bring(overlap), is_covered = less(limit, shared / united);
+    const Value is_next = equal(ops::iota(inside.graph(), count), next);
+    const Value running = both(states[0], logical_not(either(is_covered, is_next)));
+    return Iteration{.states = {running, either(states[1], is_next)},
+                     .goes_on = reduce(running, Reducer::max, {0})};
+  };
+  const Values firsts{ops::broadcast(truth(graph, true), {count}),
+                      ops::broadcast(truth(graph, false), {count})};
+  const Value kept =
+      repeat(graph, known, {.count = burnish::min(most, count), .states = firsts}, keep_next)[1];
+  return positions_where(kept, known);
+}
+
 }  // namespace
 
 Value positions_where(Value mask, Known& known) {
@@ -73,6 +98,20 @@ Value positions_where(Value mask, Known& known) {
                                    {0, std::clamp<int64_t>(size.bounds().high, 1, most_selected)},
                                    (size.typical() + 1) / 2, "the number of elements found");
   return place(ops::iota(graph, size), places, count);
+}
+
+Value coordinates_where(Value mask, Known& known) {
+  Value rest = positions_where(mask, known);
+  if (mask.rank() == 0) return ops::broadcast(number(rest, 0), {0, rest.dim(0)});
+  rest = unsqueeze(rest, {0});
+  Values rows(mask.rank(), rest);
+  for (int axis = mask.rank() - 1; axis > 0; --axis) {
+    const Value size = count(rest, mask.dim(axis));
+    rows[axis] = ops::elementwise(Fn::rem, {rest, size});
+    rest = rest / size;
+  }
+  rows[0] = rest;
+  return join(rows, 0);
 }
 
 Value top_positions(Value x, const Index& k, bool largest) {
@@ -127,28 +166,24 @@ DistinctRows distinct_rows(Value matrix, bool sorted, Known& known) {
           ops::gather(new_places, found.inverse, 0)};
 }
 
-Value suppress_overlaps(Value boxes, Value overlap, const Index& most, Known& known) {
-  Graph& graph = *boxes.graph;
-  const Index count = boxes.dim(0);
-  // The states say which boxes are still in the running, and which are kept.
-  const auto keep_next = [&](Nested& inside, const Index& /*number*/, const Values& states) {
-    const Value all = inside.bring(boxes);
-    const Value low = ops::slice(all, 1, 0, 2), high = ops::slice(all, 1, 2, 2);
-    const Value next = reduce(ops::cast(states[0], DType::i32), Reducer::first_max, {0});
-    const Value its_low = ops::gather(low, next, 0), its_high = ops::gather(high, next, 0);
-    const Value inner_low = max(low, its_low), shared = volume(inner_low, min(high, its_high));
-    const Value areas = volume(low, high), united = areas + volume(its_low, its_high) - shared;
-    const Value limit = inside.bring(overlap), is_covered = less(limit, shared / united);
-    const Value is_next = equal(ops::iota(inside.graph(), count), next);
-    const Value running = both(states[0], logical_not(either(is_covered, is_next)));
-    return Iteration{.states = {running, either(states[1], is_next)},
-                     .goes_on = reduce(running, Reducer::max, {0})};
-  };
-  const Values firsts{ops::broadcast(truth(graph, true), {count}),
-                      ops::broadcast(truth(graph, false), {count})};
-  const Value kept =
-      repeat(graph, known, {.count = burnish::min(most, count), .states = firsts}, keep_next)[1];
-  return positions_where(kept, known);
+Value order_corners(Value boxes) {
+  const int last = boxes.rank() - 1;
+  const Value a = ops::slice(boxes, last, 0, 2), b = ops::slice(boxes, last, 2, 2);
+  return ops::concat({min(a, b), max(a, b)}, last);
+}
+
+Suppression Suppression::brought(Nested& inside) const {
+  return {most, inside.bring(overlap),
+          least_score ? std::optional(inside.bring(*least_score)) : std::nullopt};
+}
+
+Value best_boxes(Value boxes, Value scores, const Suppression& how, Known& known) {
+  const Value passing = how.least_score ? positions_where(less(*how.least_score, scores), known)
+                                        : ops::iota(*scores.graph, scores.dim(0));
+  const Value ranked =
+      ops::gather(passing, ops::sorted_order(ops::gather(scores, passing, 0), true), 0);
+  const Value kept = suppress_overlaps(ops::gather(boxes, ranked, 0), how.overlap, how.most, known);
+  return ops::gather(ranked, kept, 0);
 }
 
 }  // namespace burnish::spell

@@ -7,6 +7,7 @@
 #include "frontend/spell/functions.h"
 #include "frontend/spell/measured.h"
 #include "ops/broadcast.h"
+#include "ops/cumulate.h"
 #include "ops/elementwise.h"
 #include "ops/gather.h"
 #include "ops/iota.h"
@@ -50,6 +51,18 @@ Value log_softmax(Value x, const std::vector<int>& axes) {
   const Value is_peak = equal(shifted, zero);
   const Value ties = sum(select(is_peak, number(x, 1), zero), axes) - 1;
   return shifted - log1p(sum(select(is_peak, zero, unary(Fn::exp, shifted)), axes) + ties);
+}
+
+Value running(Value x, Reducer reducer, int axis, Running how) {
+  if (how.backward) x = reverse(x, axis);
+  if (how.exclusive) {
+    Indices before(x.rank()), after(x.rank());
+    before[axis] = 1;
+    after[axis] = -1;
+    x = pad_or_crop(x, before, after, ops::PadMode::constant, reducer == Reducer::sum ? 0 : 1);
+  }
+  x = ops::cumulate(x, reducer, axis);
+  return how.backward ? reverse(x, axis) : x;
 }
 
 // By doubling the reach of each element. No one shift would suit every prefix.

@@ -14,6 +14,13 @@ Value log_sum_exp(Value x, const std::vector<int>& axes);
 Value softmax(Value x, const std::vector<int>& axes);
 Value log_softmax(Value x, const std::vector<int>& axes);
 
+struct Running {
+  bool backward;
+  bool exclusive;  // Each total leaves out its own element.
+};
+
+// Running sums or products.
+Value running(Value x, Reducer reducer, int axis, Running how);
 // Element i along `axis` is the log_sum_exp of the first i + 1.
 Value running_log_sum_exp(Value x, int axis);
 

@@ -94,9 +94,9 @@ void Sliding::split_padding(size_t axis, const Index& total, bool odd_one_after)
   after[axis] = total - before[axis];
 }
 
-void Sliding::pad_same(Value image, bool odd_one_after) {
+void Sliding::pad_same(const Shape& image, bool odd_one_after) {
   for (size_t i = 0; i < size.size(); ++i) {
-    const Index beyond_last_start = mod(image.shape()[i + 2] - 1, window.strides[i]);
+    const Index beyond_last_start = mod(image[i] - 1, window.strides[i]);
     split_padding(i, max(span(i) - 1 - beyond_last_start, 0), odd_one_after);
   }
 }
@@ -174,6 +174,14 @@ Value peak_positions(Value x, Value peaks, const Sliding& sliding, Overhang over
 
 Value sum_pool(Value x, const Sliding& sliding, Overhang overhang) {
   return pool(x, Reducer::sum, 0, sliding, overhang);
+}
+
+// The channels become the rows of a one-channel image, for a window to slide over.
+Value sum_across_channels(Value x, int64_t size) {
+  const Value image =
+      ops::reshape(x, {x.dim(0), 1, x.dim(1), product(dims_between(x, 2, x.rank()))});
+  const Sliding rows{{size, 1}, {{1, 1}, {1, 1}}, {(size - 1) / 2, 0}, {size / 2, 0}};
+  return ops::reshape(sum_pool(image, rows, Overhang::drop), x.shape());
 }
 
 Value average_pool(Value x, const Sliding& sliding, Overhang overhang, bool count_padding) {

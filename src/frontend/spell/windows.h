@@ -20,8 +20,8 @@ struct Sliding {
   Index span(size_t axis) const { return (size[axis] - 1) * window.dilations[axis] + 1; }
   // Shares `total` between the two sides.
   void split_padding(size_t axis, const Index& total, bool odd_one_after);
-  // Pads so that the window stops ceil(size / stride) times along each axis of `image`.
-  void pad_same(Value image, bool odd_one_after);
+  // Pads so that the window stops ceil(size / stride) times along each of these spatial sizes.
+  void pad_same(const Shape& image, bool odd_one_after);
 };
 
 // Whether a pool keeps a last window that sticks out beyond the padding. One that would start
@@ -41,6 +41,8 @@ Value max_pool(Value x, const Sliding& sliding, Overhang overhang = Overhang::dr
 // Where in all of `x`, row-major, each of max_pool's `peaks` first occurs in its window.
 Value peak_positions(Value x, Value peaks, const Sliding& sliding, Overhang overhang);
 Value sum_pool(Value x, const Sliding& sliding, Overhang overhang);
+// Over a window of channels around each, which reaches further up if its size is even.
+Value sum_across_channels(Value x, int64_t size);
 // The divisor never counts the overhang.
 Value average_pool(Value x, const Sliding& sliding, Overhang overhang, bool count_padding);
 

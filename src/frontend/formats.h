@@ -1,0 +1,21 @@
+// Recognises the files that Burnish reads, and those that people take for one.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace burnish {
+
+enum class Format : uint8_t { onnx, graph_def, saved_model, tflite };
+
+constexpr std::string_view freezing_cure =
+    "export a SavedModel, or freeze the graph with "
+    "tf.compat.v1.graph_util.convert_variables_to_constants";
+
+// `named` is the value of --model-format. Throws a UserError that says what the file is, if its
+// bytes show that it is something else.
+Format recognize_format(std::string_view contents, const std::optional<std::string>& named);
+
+}  // namespace burnish

@@ -1,0 +1,91 @@
+#include "frontend/spell/quantization.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "frontend/common/errors.h"
+#include "frontend/spell/arithmetic.h"
+#include "frontend/spell/axes.h"
+#include "ops/elementwise.h"
+#include "support/elements.h"
+
+namespace burnish::spell {
+namespace {
+
+constexpr int factor_bits = 31;
+
+// One number, or one for each place on the axis, shaped to broadcast against `x`.
+template <class T>
+Value parameter(Value x, const Quantization& how, const std::vector<T>& numbers, DType dtype) {
+  const bool is_uniform = std::ranges::count(numbers, numbers.at(0)) == std::ssize(numbers);
+  const Tensor tensor(dtype,
+                      is_uniform ? std::vector<int64_t>() : std::vector{std::ssize(numbers)});
+  for (int64_t i = 0; i < tensor.size(); ++i)
+    store_element(tensor, i, static_cast<double>(numbers[i]));
+  const Value constant = x.graph->add_constant(tensor);
+  if (is_uniform) return constant;
+  const int given = how.axis.value_or(0), axis = given < 0 ? given + x.rank() : given;
+  if (axis < 0 || axis >= x.rank() || x.dim(axis) != tensor.size())
+    throw invalid(fmt::format("{} scales do not fit axis {} of {}", tensor.size(), given,
+                              to_string(x.type())));
+  return along(constant, axis, x.rank());
+}
+
+Value less_zero_point(Value x, const Quantization& how, DType dtype) {
+  const Value wide = ops::cast(x, dtype);
+  const bool is_symmetric = std::ranges::count(how.zero_points, 0) == std::ssize(how.zero_points);
+  return is_symmetric ? wide : wide - parameter(x, how, how.zero_points, dtype);
+}
+
+Value saturate(Value x, DType dtype) {
+  const int bits = 8 * size_bytes(dtype);
+  const double low = is_signed_integer(dtype) ? -std::exp2(bits - 1) : 0;
+  return ops::cast(clip(x, low, low + std::exp2(bits) - 1), dtype);
+}
+
+}  // namespace
+
+Value centre(Value x, const Quantization& how) { return less_zero_point(x, how, DType::i32); }
+
+Value dequantize(Value x, const Quantization& how) {
+  const Value steps = less_zero_point(x, how, DType::f32);
+  return steps * parameter(x, how, how.scales, DType::f32);
+}
+
+Value quantize(Value x, const Quantization& how, DType dtype) {
+  const Value steps = ops::cast(x, DType::f32) / parameter(x, how, how.scales, DType::f32);
+  const Value size = unary(Fn::floor, unary(Fn::abs, steps) + 0.5);
+  const Value rounded = select(less(steps, 0), -size, size);
+  return saturate(rounded + parameter(x, how, how.zero_points, DType::f32), dtype);
+}
+
+// A scale is a fraction of 31 bits and a shift. The product with the fraction rounds its ties up,
+// and the shift rounds them away from zero.
+Value requantize(Value x, const Quantization& how, DType dtype) {
+  std::vector<int64_t> factors, shifts, halves, borrows;
+  for (const double scale : how.scales) {
+    int exponent = 0;
+    const double fraction = std::round(std::ldexp(std::frexp(scale, &exponent), factor_bits));
+    if (!(scale < 0x1p20)) throw invalid("its scales are too far apart");
+    const int shift = std::clamp(-exponent, 0, 2 * factor_bits);
+    factors.push_back(static_cast<int64_t>(std::ldexp(fraction, std::max(exponent, 0))));
+    shifts.push_back(shift);
+    halves.push_back((int64_t{1} << shift) / 2);
+    borrows.push_back(shift > 0 ? 1 : 0);
+  }
+  const auto each = [&](const std::vector<int64_t>& numbers) {
+    return parameter(x, how, numbers, DType::i64);
+  };
+  const auto shifted = [](Value y, Value places) {
+    return ops::elementwise(Fn::shift_right, {y, places});
+  };
+  const Value product = ops::cast(x, DType::i64) * each(factors) + std::exp2(factor_bits - 1);
+  const Value high = shifted(product, number(product, factor_bits));
+  const Value borrow = select(less(high, 0), each(borrows), number(high, 0));
+  return saturate(shifted(high + each(halves) - borrow, each(shifts)) + each(how.zero_points),
+                  dtype);
+}
+
+}  // namespace burnish::spell
