@@ -13,6 +13,8 @@
 #   make fuzz           the readers of models, .npz and messages under libFuzzer, FUZZ_SECONDS each
 #   make bench          time Burnish against its peers (a large download)
 #   make bench-tuning   measure the tuner, also beside Apache TVM (an hour and a half)
+#   make bench-precision  int8 and bf16 against the peers, and int8's agreement with float
+#   make bench-tensorflow  Keras's networks from each format, beside TensorFlow and LiteRT
 #   make bench-runtime  the size of the runtime, and its time to load a model
 #   make bench-pool     a crowded tracker, and tuning on more and more devices
 #   make lint, format   check, or fix, the style of C++ and Python
@@ -30,7 +32,7 @@ cpp_files = $(shell find bench examples include src tests -name '*.cpp' -o -name
 platforms := aarch64-linux armv7-linux x86_64-windows
 export BURNISH := $(CURDIR)/$(build_dir)/bin/burnish
 
-.PHONY: burnish everything configure runtime runtimes demo test test-models test-tensorflow test-nodes test-sanitize test-graphs fuzz bench bench-tuning bench-runtime bench-pool lint format
+.PHONY: burnish everything configure runtime runtimes demo test test-models test-tensorflow test-nodes test-sanitize test-graphs fuzz bench bench-tuning bench-precision bench-tensorflow bench-runtime bench-pool lint format
 .NOTPARALLEL:
 
 burnish: configure
@@ -102,6 +104,12 @@ bench: burnish .venv-bench/installed
 
 bench-tuning: burnish .venv-bench/installed
 	.venv-bench/bin/python -m bench.tuning $(ARGS)
+
+bench-precision: burnish .venv-bench/installed
+	.venv-bench/bin/python -m bench.precision $(ARGS)
+
+bench-tensorflow: burnish .venv-tensorflow/installed
+	.venv-tensorflow/bin/python -m bench.tensorflow $(ARGS)
 
 bench-runtime: burnish runtime runtimes .venv-test/installed
 	.venv-test/bin/python -m bench.runtime $(ARGS)

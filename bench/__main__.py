@@ -17,28 +17,14 @@ The exit status is 1 if Burnish failed or gave a wrong output. A missed target i
 """
 
 import argparse
-import math
 import sys
-import tempfile
 from pathlib import Path
 
-from bench import chart, compiler, models, peer, report
-from bench.contest import Contest
-from bench.race import Pace
+from bench import chart, command, models, peer, report
 from bench.results import Store
 from bench.selection import NAMES, PARTS, Selection
 from bench.summary import Summary
 from bench.timing import Timing
-
-
-def positive(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise ValueError(text)
-    return float(text)
-
-
-def count(text: str) -> int:
-    return int(positive(str(int(text))))
 
 
 def model(text: str) -> str:
@@ -48,42 +34,24 @@ def model(text: str) -> str:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        "python -m bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = command.parser("bench", __doc__)
     add = parser.add_argument
     names = f"{', '.join(NAMES)}, or {models.TIMM}NAME for one of timm's"
     add("--parts", nargs="+", choices=PARTS, metavar="PART", help="default: all")
     add("--models", nargs="+", type=model, metavar="NAME", help=names)
-    add("--threads", nargs="+", type=count, metavar="N", help="default: 1, and all cores")
-    add("--rounds", type=count, default=10, metavar="N", help="for each figure (default: 10)")
-    add("--round-seconds", type=positive, default=0.1, metavar="S", help="default: 0.1")
-    add("--tuning-seconds", type=positive, default=60, metavar="S", help="a model's (default: 60)")
-    add("--no-tuning", action="store_true", help="time untuned code only")
-    add("--reuse-records", action="store_true", help="tune only what the folder has no log for")
     add("--no-openvino", action="store_true", help="time beside ONNX Runtime only")
     add("--seed", type=int, metavar="N", help="of the draw from timm (default: a fresh one)")
     add("--saved", action="store_true", help="time nothing, and print the saved results")
     add("--chart", type=Path, metavar="FILE", help="draw the suites' saved results as SVG")
-    kept = "for records and results (default: build/bench)"
-    add("--folder", type=Path, default=compiler.FOLDER, metavar="DIR", help=kept)
     return parser.parse_args()
 
 
 def prepare(
     arguments: argparse.Namespace, selection: Selection, store: Store, scratch: Path
 ) -> Timing:
-    if not compiler.BURNISH.exists():
-        sys.exit(f"error: {compiler.BURNISH} is missing; run `make`, or name it in $BURNISH")
-    contest = Contest(
-        compiler.Compiler(arguments.folder, scratch, arguments.reuse_records),
-        scratch,
-        peers=[peer.ORACLE] if arguments.no_openvino else peer.PEERS,
-        pace=Pace(arguments.rounds, arguments.round_seconds),
-        tuning_seconds=None if arguments.no_tuning else arguments.tuning_seconds,
-    )
-    all_threads = sorted(set(arguments.threads or [1, compiler.host(scratch).cores]))
-    return Timing(contest, selection, all_threads, store)
+    peers = [peer.ORACLE] if arguments.no_openvino else peer.PEERS
+    contest = command.contest(arguments, scratch, peers)
+    return Timing(contest, selection, command.all_threads(arguments, scratch), store)
 
 
 def run(arguments: argparse.Namespace, scratch: Path) -> int:
@@ -102,15 +70,5 @@ def run(arguments: argparse.Namespace, scratch: Path) -> int:
     return int(not is_right)
 
 
-def main() -> int:
-    arguments = parse_arguments()
-    arguments.folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with tempfile.TemporaryDirectory(dir=arguments.folder) as scratch:
-            return run(arguments, Path(scratch).resolve())
-    except KeyboardInterrupt:
-        return 130
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(command.in_scratch(run, parse_arguments()))

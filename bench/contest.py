@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bench import machine, peer
 from bench.compiler import Compiled, Compiler, count_flops
-from bench.race import Pace, race, race_starts
+from bench.race import Check, Pace, race, race_starts
 from bench.results import TUNED, UNTUNED, Result
 from bench.runners import Library, Peer
 from bench.subject import Subject
@@ -64,6 +64,31 @@ class Contest:
             self.compiler.discard(library.file)
         return result
 
+    def hold_forms(
+        self,
+        name: str,
+        forms: Mapping[str, Subject],
+        peers: Sequence[Peer],
+        check: Check | None = None,
+    ) -> Result:
+        """Races a library of each form of one network, in the last variant, and loaded peers.
+
+        The first peer sets the threads and the pace. Without a `check`, it is the oracle too.
+        """
+        threads = peers[0].threads
+        print(f"{name}, --threads {threads}", file=sys.stderr)
+        result, libraries = Result(name, threads), {}
+        for form, subject in forms.items():
+            try:
+                compiled, _ = self.build(subject, threads, self.variants[-1])
+                libraries[form] = Library(compiled.file, subject, threads)
+            except Failure:
+                result.faults[form] = "it failed to tune or compile"
+        race({**{x.engine: x for x in peers}, **libraries}, peers[0], self.pace, result, check)
+        for library in libraries.values():
+            self.compiler.discard(library.file)
+        return result
+
     def enter(self, subject: Subject, threads: int, result: Result) -> dict[str, Library]:
         """Each variant that can be built. `result` learns of the costs, and of the others."""
         libraries = {}
@@ -81,7 +106,8 @@ class Contest:
     ) -> tuple[Compiled, float | None]:
         """With the seconds of tuning. `sizes` are flags in place of the subject's fixed shapes."""
         suffix = f"-{threads}-threads{self.vectors.suffix}"
-        flags = ["--threads", threads, *(sizes or subject.shape_flags()), *self.vectors.flags]
+        flags = ["--threads", threads, *(sizes or subject.shape_flags())]
+        flags += [*subject.flags, *self.vectors.flags]
         seconds = None
         if variant == TUNED:
             assert self.tuning_seconds is not None

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bench import transformer_models
+from bench import qdq, transformer_models
 from bench.usage import Failure
 
 if TYPE_CHECKING:
@@ -37,9 +37,14 @@ SUITES = {"convolutional": CONVOLUTIONAL, "transformer": TRANSFORMER}
 SIZES = {"batch": 1, "seq": 128}
 # timm's name for a ResNet-50 that was trained on ImageNet.
 PRETRAINED = "resnet50.a1_in1k"
+# The same, exported with a dynamic batch.
+PRETRAINED_ANY_BATCH = f"{PRETRAINED}-any-batch"
 BATCHED = "resnet50-batch8"
 # Before the name of any architecture in timm's registry, which then gets seeded random weights.
 TIMM = "timm."
+# After the name of a convolutional network, which ONNX Runtime then quantises.
+QDQ = "-qdq"
+CALIBRATION_SAMPLES = 16
 INPUT_NAME = "data"
 
 
@@ -64,10 +69,13 @@ class ExportFailure(Failure):
 
 
 def onnx_file(name: str) -> Path:
-    """Exports the network if need be, in another process, which takes PyTorch's memory with it."""
-    path = FOLDER / f"{name}.onnx"
+    return exported(FOLDER / f"{name}.onnx", "bench.models", name)
+
+
+def exported(path: Path, exporter: str, name: str) -> Path:
+    """Exports the network if need be, in another process, which takes its memory with it."""
     if not path.exists():
-        command = [sys.executable, "-m", "bench.models", name]
+        command = [sys.executable, "-m", exporter, name]
         if subprocess.run(command, cwd=ROOT, stdout=sys.stderr.fileno(), check=False).returncode:
             raise ExportFailure(command)
     return path
@@ -136,10 +144,13 @@ def _random_network(name: str) -> "torch.nn.Module":
 def _export_network(name: str, path: Path) -> None:
     import torch
 
+    is_dynamic = name == PRETRAINED_ANY_BATCH
+    batch, *image = input_shape(name)
     torch.onnx.export(
-        network(name),
-        (torch.zeros(input_shape(name)),),
+        network(PRETRAINED if is_dynamic else name),
+        (torch.zeros(2 if is_dynamic else batch, *image),),  # PyTorch would fix a size of 1.
         path,
+        dynamic_shapes=({0: "batch"},) if is_dynamic else None,
         input_names=[INPUT_NAME],
         output_names=["logits"],
         external_data=False,
@@ -147,8 +158,18 @@ def _export_network(name: str, path: Path) -> None:
     )
 
 
+def _export_quantized(name: str, path: Path) -> None:
+    """Calibrated on noise like that of `inputs`, but from another seed."""
+    name = name.removesuffix(QDQ)
+    shape = (CALIBRATION_SAMPLES, *input_shape(name)[1:])
+    samples = np.random.default_rng(1).standard_normal(shape, np.float32)
+    qdq.quantize(onnx_file(name), {INPUT_NAME: samples}, path)
+
+
 def _export(name: str) -> None:
-    export = transformer_models.export if name in transformer_models.EXPORTS else _export_network
+    export = _export_quantized if name.endswith(QDQ) else _export_network
+    if name in transformer_models.EXPORTS:
+        export = transformer_models.export
     FOLDER.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=FOLDER) as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The exporter's remarks on PyTorch's own code.
@@ -158,9 +179,10 @@ def _export(name: str) -> None:
 
 
 def main(names: list[str]) -> None:
-    known = (*CONVOLUTIONAL, PRETRAINED, BATCHED, *transformer_models.EXPORTS)
+    known = (*CONVOLUTIONAL, PRETRAINED, PRETRAINED_ANY_BATCH, BATCHED, *transformer_models.EXPORTS)
     for name in names or known:
-        if name not in known and not name.startswith(TIMM):
+        is_quantized = name.removesuffix(QDQ) in CONVOLUTIONAL
+        if name not in known and not is_quantized and not name.startswith(TIMM):
             sys.exit(f"there is no model {name!r}; choose from {', '.join(known)}")
         if not (FOLDER / f"{name}.onnx").exists():
             print(f"Exporting {name}", file=sys.stderr)

@@ -17,6 +17,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,11 +32,13 @@ Engine = Callable[[Arrays], list[NDArray[Any]]]
 WARM_UP_SECONDS = 0.02
 
 
-def onnx_runtime(model: str, threads: int, sizes: Sizes, _: Arrays) -> Engine:
+def onnx_runtime(
+    model: str, threads: int, sizes: Sizes, _: Arrays, level: str = "ORT_ENABLE_ALL"
+) -> Engine:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
+    options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, level)
     options.intra_op_num_threads = threads
     for name, size in sizes.items():
         options.add_free_dimension_override_by_name(name, size)
@@ -43,12 +46,12 @@ def onnx_runtime(model: str, threads: int, sizes: Sizes, _: Arrays) -> Engine:
     return lambda inputs: list(session.run(None, inputs))
 
 
-def openvino(model: str, threads: int, _: Sizes, example: Arrays) -> Engine:
+def openvino(model: str, threads: int, _: Sizes, example: Arrays, precision: str = "f32") -> Engine:
     import openvino
 
     settings = {
         "PERFORMANCE_HINT": "LATENCY",
-        "INFERENCE_PRECISION_HINT": "f32",  # It would pick bf16 where the CPU has it.
+        "INFERENCE_PRECISION_HINT": precision,  # It would pick bf16 where the CPU has it.
         "INFERENCE_NUM_THREADS": threads,
     }
     core = openvino.Core()
@@ -66,11 +69,49 @@ def tvm(library: str, _: int, __: Sizes, ___: Arrays) -> Engine:
     return lambda inputs: [machine["main"](*map(tvm.runtime.tensor, inputs.values())).numpy()]
 
 
-# By the names of their packages. The first is also the oracle, whose outputs the others must give.
+def tensorflow(model: str, threads: int, _: Sizes, __: Arrays) -> Engine:
+    """Runs a frozen GraphDef, whose last node is its output, as a `tf.function`."""
+    import tensorflow as tf
+
+    tf.config.threading.set_intra_op_parallelism_threads(threads)
+    tf.config.threading.set_inter_op_parallelism_threads(1)
+    graph = tf.compat.v1.GraphDef.FromString(Path(model).read_bytes())
+    outputs = [f"{graph.node[-1].name}:0"]
+    function = tf.function(lambda x: tf.import_graph_def(graph, x, outputs), autograph=False)
+    return lambda inputs: [output.numpy() for output in function(inputs)]
+
+
+def litert(model: str, threads: int, _: Sizes, __: Arrays) -> Engine:
+    from ai_edge_litert.interpreter import Interpreter
+
+    lite = Interpreter(model, num_threads=threads)
+    lite.allocate_tensors()
+    if not any(op["op_name"] == "DELEGATE" for op in lite._get_ops_details()):
+        sys.exit("error: LiteRT gave nothing to XNNPACK, its default delegate")
+    ports = {port["name"]: port["index"] for port in lite.get_input_details()}
+    outputs = [port["index"] for port in lite.get_output_details()]
+
+    def call(inputs: Arrays) -> list[NDArray[Any]]:
+        for name, array in inputs.items():
+            lite.set_tensor(ports[name], array)
+        lite.invoke()
+        return [lite.get_tensor(index) for index in outputs]
+
+    return call
+
+
+# By the names of their packages, with any variation after a colon. The first is also the oracle,
+# whose outputs the others must give.
 ORACLE, OPENVINO = PEERS = ("onnxruntime", "openvino")
+UNOPTIMISED, OPENVINO_BF16 = f"{ORACLE}:unoptimised", f"{OPENVINO}:bf16"
+TENSORFLOW, LITERT = "tensorflow", "ai_edge_litert"
 ENGINES: dict[str, Callable[[str, int, Sizes, Arrays], Engine]] = {
     ORACLE: onnx_runtime,
     OPENVINO: openvino,
+    UNOPTIMISED: partial(onnx_runtime, level="ORT_DISABLE_ALL"),
+    OPENVINO_BF16: partial(openvino, precision="bf16"),
+    TENSORFLOW: tensorflow,
+    LITERT: litert,
     "tvm": tvm,
 }
 
@@ -104,7 +145,7 @@ def main(engine: str, model: str, sizes: str, threads: str, inputs: str, outputs
     # Importing its model converter would report usage over the network, and we have no use for it.
     sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
     # Before the clock starts, since a program in C++ would not pay for Python's imports.
-    importlib.import_module(engine)
+    importlib.import_module(engine.partition(":")[0])
     arrays = dict(np.load(inputs))
 
     start = time.perf_counter()

@@ -5,7 +5,7 @@ the same conditions, so the median of the ratios within rounds is steadier than 
 """
 
 import statistics
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from bench.accuracy import error_and_bound, mismatch
@@ -26,9 +26,22 @@ class Pace(NamedTuple):
 
 JUST_CHECK = Pace(1, 0)
 
+# Takes an engine's name and its outputs, and notes their error or their fault in the result.
+Check = Callable[[str, Arrays, Result], None]
 
-def race(runners: Mapping[str, Runner], oracle: Peer, pace: Pace, result: Result) -> None:
-    """A library that fails is left out of the times, and is among the faults."""
+
+def race(
+    runners: Mapping[str, Runner],
+    oracle: Peer,
+    pace: Pace,
+    result: Result,
+    check: Check | None = None,
+) -> None:
+    """A library that fails is left out of the times, and is among the faults.
+
+    Outputs must match the oracle's, unless there is another `check`.
+    """
+    check = check or matching(oracle.outputs)
     calls = 1
     if pace.round_seconds:
         estimate_ms = oracle.time_unchecked(1).min_ms
@@ -50,7 +63,7 @@ def race(runners: Mapping[str, Runner], oracle: Peer, pace: Pace, result: Result
             result.fastest_ms[engine] = min(result.fastest_ms.get(engine, ms), fastest_ms)
             result.peak_bytes[engine] = max(result.peak_bytes.get(engine, 0), peak_bytes)
             if outputs is not None:
-                _check(engine, outputs, oracle.outputs, result)
+                check(engine, outputs, result)
         order.reverse()  # So that a machine that drifts favours no one.
 
 
@@ -70,10 +83,13 @@ def race_starts(engine: str, library: Library, peers: Mapping[str, Peer], result
     result.start_seconds = {name: statistics.median(each) for name, each in samples.items()}
 
 
-def _check(engine: str, actual: Arrays, expected: Arrays, result: Result) -> None:
-    for key, reference in expected.items():
-        if fault := mismatch(actual[key], reference) if key in actual else f"no {key}":
-            result.faults[engine] = f"it gave {fault}"
-        else:
-            error, bound = error_and_bound(actual[key], reference)
-            result.errors[engine] = max(result.errors.get(engine, 0), error / bound)
+def matching(expected: Arrays) -> Check:
+    def check(engine: str, actual: Arrays, result: Result) -> None:
+        for key, reference in expected.items():
+            if fault := mismatch(actual[key], reference) if key in actual else f"no {key}":
+                result.faults[engine] = f"it gave {fault}"
+            else:
+                error, bound = error_and_bound(actual[key], reference)
+                result.errors[engine] = max(result.errors.get(engine, 0), error / bound)
+
+    return check

@@ -1,13 +1,23 @@
 """The results as Markdown. A table is of results at one number of threads."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from importlib.metadata import packages_distributions, version
+from pathlib import Path
 from statistics import geometric_mean, median
 
-from bench import growth, lengths, peer, scaling
+from bench import growth, lengths, machine, peer, scaling
+from bench.compiler import host
 from bench.lengths import DYNAMIC, FIXED
-from bench.results import TUNED, UNTUNED, Result, share_of_peak
+from bench.results import TUNED, UNTUNED, Lead, Result, share_of_peak
 
-TITLES = {peer.ORACLE: "ONNX Runtime", peer.OPENVINO: "OpenVINO"}
+TITLES = {
+    peer.ORACLE: "ONNX Runtime",
+    peer.OPENVINO: "OpenVINO",
+    peer.UNOPTIMISED: "ONNX Runtime, unoptimised",
+    peer.OPENVINO_BF16: "OpenVINO in bf16",
+    peer.TENSORFLOW: "TensorFlow",
+    peer.LITERT: "LiteRT",
+}
 MIB = 1 << 20
 
 METHOD = """\
@@ -46,6 +56,27 @@ def speed_table(results: list[Result], *, with_mean: bool = True, with_share: bo
     if with_share:
         return table([*header, "share of peak"], rows)
     return table(header, [row[:-1] for row in rows])
+
+
+def forms_table(results: list[Result], engines: Sequence[str], leads: Mapping[str, Lead]) -> str:
+    """The time of each engine, and then each lead under its title."""
+    rows = []
+    for result in results:
+        times = {engine: _milliseconds(result.ms(engine)) for engine in result.rounds_ms}
+        ratios = [
+            f"{result.lead(*lead):.2f}x" if {lead.ours, *lead.among} <= times.keys() else ""
+            for lead in leads.values()
+        ]
+        rows.append([result.model, *(times.get(x, "**failed**") for x in engines), *ratios])
+    return table(["model", *(f"{TITLES.get(x, x)}, ms" for x in engines), *leads], rows)
+
+
+def forms_error_table(results: list[Result], engines: Sequence[str]) -> str:
+    rows = [
+        [x.model, *(_cell(x.errors, engine, "{:.1%}") or "**failed**" for engine in engines)]
+        for x in results
+    ]
+    return table(["error / bound", *(TITLES.get(engine, engine) for engine in engines)], rows)
 
 
 def cost_table(results: list[Result]) -> str:
@@ -120,6 +151,13 @@ def faults(results: Iterable[Result]) -> list[str]:
     ]
 
 
+def setup(peers: Iterable[str], scratch: Path) -> str:
+    """The CPU, and the peers' versions."""
+    packages = packages_distributions()
+    versions = ", ".join(f"{TITLES[name]} {version(packages[name][0])}" for name in peers)
+    return f"{machine.cpu_name()} ({host(scratch).cpu}); {versions}"
+
+
 def rival(results: list[Result]) -> str:
     peers, _ = _engines(results)
     return TITLES[peers[0]] if len(peers) == 1 else "faster peer"
@@ -137,6 +175,10 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
         cells = [first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)
+
+
+def section(title: str, *paragraphs: str) -> None:
+    print(f"\n### {title}", *paragraphs, sep="\n\n", flush=True)
 
 
 def _engines(results: list[Result]) -> tuple[list[str], list[str]]:

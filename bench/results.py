@@ -2,14 +2,22 @@
 
 import json
 import statistics
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from bench import peer
 from bench.usage import Usage
 
 UNTUNED, TUNED = "untuned", "tuned"
+
+
+class Lead(NamedTuple):
+    """Of one engine over the fastest of some others."""
+
+    ours: str
+    among: Sequence[str]
 
 
 @dataclass
@@ -55,9 +63,9 @@ class Result:
     def ratio(self, ours: str, theirs: str) -> float:
         return statistics.median(self.ratios(ours, theirs))
 
-    def lead(self, ours: str) -> float:
-        """The ratio against the faster peer."""
-        return min(self.ratio(ours, theirs) for theirs in self.peers)
+    def lead(self, ours: str, among: Iterable[str] = ()) -> float:
+        """The ratio against the fastest of some engines, by default the peers."""
+        return min(self.ratio(ours, theirs) for theirs in among or self.peers)
 
 
 def share_of_peak(result: Result, among: Iterable[Result]) -> float:

@@ -47,6 +47,11 @@ class Library:
         times = json.loads(usage.output)
         return Round(times["median_ms"], times["min_ms"], usage.peak_bytes, _take(outputs))
 
+    def call(self) -> Arrays:
+        outputs = self.file.with_suffix(".npz")
+        measure([*self._command(), "-o", outputs])
+        return _take(outputs)
+
     def start_seconds(self) -> float:
         """The whole life of a process that makes one call."""
         return measure(self._command()).seconds
@@ -77,7 +82,8 @@ class Peer:
         with tempfile.TemporaryDirectory(dir=subject.inputs.parent) as folder:
             outputs = Path(folder) / "outputs.npz"
             words = [self.engine, subject.model, json.dumps(subject.sizes), self.threads]
-            self._command = [sys.executable, peer.__file__, *words, subject.inputs, outputs]
+            # Without -P, the package bench/tensorflow would hide TensorFlow.
+            self._command = [sys.executable, "-P", peer.__file__, *words, subject.inputs, outputs]
             # In a group of its own, a stopped process is hung up on if this one is killed.
             self._process = subprocess.Popen(
                 [str(word) for word in self._command],
@@ -124,6 +130,11 @@ class Peer:
         self._process.send_signal(signal.SIGSTOP)
         os.waitid(os.P_PID, self._process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
         return json.loads(line)
+
+
+def outputs_of(engine: str, subject: Subject) -> Arrays:
+    with Peer(engine, subject, threads=1) as loaded:
+        return loaded.outputs
 
 
 def _take(file: Path) -> Arrays:

@@ -18,6 +18,7 @@ class Subject:
     shapes: dict[str, list[int]]
     sizes: Sizes
     tuned_as: "Subject | None" = None  # A model of the same layers, whose records it takes.
+    flags: tuple[object, ...] = ()  # For tuning and compiling it.
 
     def shape_flags(self) -> list[object]:
         return ["--input-shapes", " ".join(f"{name}:{x}" for name, x in self.shapes.items())]

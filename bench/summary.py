@@ -2,7 +2,7 @@
 
 from bench import lengths, peer, registry, report, scaling, unseen
 from bench.contest import BUDGETED_MODEL
-from bench.report import threads_text
+from bench.report import section, threads_text
 from bench.results import UNTUNED, Result, Store
 from bench.selection import Selection
 from bench.targets import Targets
@@ -23,28 +23,28 @@ class Summary:
             case "scaling":
                 for (result,) in _sound(self._load(part)):
                     title = f"{scaling.MODEL}, {result.final}, from one core to two"
-                    _section(title, report.scaling_table(result))
+                    section(title, report.scaling_table(result))
                     self._targets.scaling(result)
             case "trained":
                 for results in self._load(part):
                     title = f"Trained weights, {threads_text(results[0].threads)}"
-                    _section(title, report.error_table(results))
+                    section(title, report.error_table(results))
             case "unseen":
                 self._unseen()
             case "shapes":
                 for results in self._load(part):
                     table = report.speed_table(results, with_mean=False)
-                    _section(_title("Awkward shapes", results), table)
+                    section(_title("Awkward shapes", results), table)
             case "lengths":
                 for results in _sound(self._load(part)):
                     where = f"{results[0].final}, {threads_text(results[0].threads)}"
                     note = f"The dynamic library's schedules are for {lengths.TYPICAL} tokens."
                     title = f"{lengths.MODEL} at any length, {where}"
-                    _section(title, note, report.lengths_table(results))
+                    section(title, note, report.lengths_table(results))
                     self._targets.lengths(results)
             case "growth":
                 for results in _sound(self._load(part)):
-                    _section("Compiling generated graphs", report.growth_table(results))
+                    section("Compiling generated graphs", report.growth_table(results))
                     self._targets.growth(results)
 
     def conclude(self) -> bool:
@@ -56,14 +56,14 @@ class Summary:
         if (builds := len({result.build for result in self._shown})) > 1:
             setups += f"\n**These results are from {builds} different builds of Burnish.**"
         faults = "\n".join(report.faults(self._shown)) or "Every output matches ONNX Runtime's."
-        _section("Targets", setups, self._targets.table(), faults)
+        section("Targets", setups, self._targets.table(), faults)
         return not any(result.burnish_is_at_fault for result in self._shown)
 
     def _suite(self, suite: str) -> None:
         groups = self._load(suite)
         for results in groups:
             tables = (report.speed_table, report.start_table, report.cost_table)
-            _section(_title(f"{suite.capitalize()} suite", results), *(x(results) for x in tables))
+            section(_title(f"{suite.capitalize()} suite", results), *(x(results) for x in tables))
             self._targets.suite(suite, results)
         budgeted = [x for results in groups for x in results if x.model == BUDGETED_MODEL]
         if budgeted := [result for result in budgeted if UNTUNED in result.rounds_ms]:
@@ -73,7 +73,7 @@ class Summary:
         if groups := self._load("avx2"):
             for results in groups:
                 title = f"Convolutional suite held to AVX2, {threads_text(results[0].threads)}"
-                _section(title, report.speed_table(results, with_share=False))
+                section(title, report.speed_table(results, with_share=False))
         else:
             groups = [
                 natives
@@ -81,7 +81,7 @@ class Summary:
                 if (natives := [x for x in results if x.is_avx2 and peer.OPENVINO in x.peers])
             ]
             reused = "AVX2 is this CPU's best, so the convolutional suite's own results are judged."
-            _section("Held to AVX2", reused if groups else "This needs AVX2 and OpenVINO.")
+            section("Held to AVX2", reused if groups else "This needs AVX2 and OpenVINO.")
         for results in groups:
             self._targets.avx2(results)
 
@@ -92,10 +92,10 @@ class Summary:
             names = draw.names + names
             notes = [f"Drawn from timm with `--seed {draw.seed}`: {registry.RULES}."]
             notes += [f"- {name} was replaced: {why}." for name, why in draw.replaced.items()]
-            _section("The draw", "\n".join(notes))
+            section("The draw", "\n".join(notes))
         for results in self._load("unseen", names):
             table = report.speed_table(results, with_mean=False)
-            _section(_title("Unseen networks", results), table, report.cost_table(results))
+            section(_title("Unseen networks", results), table, report.cost_table(results))
             self._targets.worst("unseen", results, whole)
 
     def _load(self, part: str, names: list[str] | None = None) -> list[list[Result]]:
@@ -115,7 +115,3 @@ def _sound(groups: list[list[Result]]) -> list[list[Result]]:
 def _title(name: str, results: list[Result]) -> str:
     peak_gflops = max(result.peak_gflops for result in results)
     return f"{name}, {threads_text(results[0].threads)}, FMA peak {peak_gflops:.0f} GFLOPS"
-
-
-def _section(title: str, *paragraphs: str) -> None:
-    print(f"\n### {title}", *paragraphs, sep="\n\n", flush=True)

@@ -8,7 +8,7 @@ from bench import growth, models, peer, scaling
 from bench.contest import BUDGETED_MODEL, COMPILE_CPUS
 from bench.lengths import DYNAMIC, FIXED
 from bench.report import MIB, TITLES, rival, table, threads_text
-from bench.results import TUNED, UNTUNED, Result, share_of_peak
+from bench.results import TUNED, UNTUNED, Lead, Result, share_of_peak
 
 # Geometric means against the faster peer.
 LEAST_MEANS = {"convolutional": {TUNED: 1.5, UNTUNED: 1.25}, "transformer": {TUNED: 1.15}}
@@ -116,6 +116,30 @@ class Targets:
         elif errors:
             self._add(what, target, "{:.1%}, {}".format(*max(errors)), True)
 
+    def mean_lead(
+        self, what: str, least: float, lead: Lead, results: list[Result], whole: int
+    ) -> None:
+        what = f"{what}, {threads_text(results[0].threads)}: mean"
+        target = f"at least {least:.2f}x"
+        if not self._has_lost(what, target, lead, results):
+            mean = geometric_mean(result.lead(*lead) for result in results)
+            self._add(what, target, f"{mean:.3f}x", mean >= least, _caveat(results, whole, []))
+
+    def worst_lead(self, what: str, least: float, lead: Lead, results: list[Result]) -> None:
+        what = f"{what}, {threads_text(results[0].threads)}: worst"
+        target = f"at least {least:.3f}x"
+        if not self._has_lost(what, target, lead, results):
+            ratio, model = min((result.lead(*lead), result.model) for result in results)
+            self._add(what, target, f"{ratio:.3f}x, {model}", ratio >= least)
+
+    def count(self, what: str, least: int, ours: int | None) -> None:
+        """None is a failure."""
+        is_met = ours is not None and ours >= least
+        self._add(what, f"at least {least}", "fails" if ours is None else str(ours), is_met)
+
+    def exempt(self, what: str, least: float, lacking: str) -> None:
+        self.rows.append([what, f"at least {least:.2f}x", "", f"does not apply: no {lacking}"])
+
     def table(self) -> str:
         return table(["figure", "target", "measured", "verdict"], self.rows)
 
@@ -137,6 +161,11 @@ class Targets:
         if failed := [x.model for x in results if (variant or x.final) in x.faults]:
             self._add(what, target, f"fails on {', '.join(failed)}", False)
         return bool(failed)
+
+    def _has_lost(self, what: str, target: str, lead: Lead, results: list[Result]) -> bool:
+        """Whether any of our libraries in the lead is at fault."""
+        ours = [engine for engine in (lead.ours, *lead.among) if engine not in peer.ENGINES]
+        return any(self._has_failed(what, target, results, engine) for engine in ours)
 
     def _under(self, what: str, limit: float, value: float, unit: str) -> None:
         self._add(what, f"under {limit} {unit}", f"{value:.1f} {unit}", value < limit)

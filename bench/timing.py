@@ -5,13 +5,12 @@ import secrets
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 
 from bench import growth, lengths, machine, models, peer, registry, scaling, shapes, subject, unseen
 from bench.compiler import BURNISH, host
 from bench.contest import AVX2, BUDGETED_MODEL, Contest
 from bench.race import JUST_CHECK
-from bench.report import TITLES
+from bench.report import setup
 from bench.results import Result, Store
 from bench.selection import Selection
 
@@ -24,8 +23,7 @@ class Timing:
     store: Store
 
     def __post_init__(self) -> None:
-        versions = ", ".join(f"{TITLES[name]} {version(name)}" for name in self.contest.peers)
-        self._setup = f"{machine.cpu_name()} ({host(self.contest.scratch).cpu}); {versions}"
+        self._setup = setup(self.contest.peers, self.contest.scratch)
         with BURNISH.open("rb") as file:
             self._build = hashlib.file_digest(file, "sha256").hexdigest()[:12]
 

@@ -1,0 +1,1 @@
+"""The benchmark of int8 and bf16."""
