@@ -24,7 +24,6 @@ TYPES = {
 }
 TRAINING_DOMAIN = "ai.onnx.preview.training"
 RANDOM = ("Bernoulli", "Multinomial", "Random")
-QUANTISED = ("ConvInteger", "Dequantize", "DynamicQuantize", "MatMulInteger", "QLinear", "Quantize")
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ def _counts(test: Any, subject: Any) -> bool:
         all(port.type.tensor_type.elem_type in TYPES for port in ports)
         and subject.domain != TRAINING_DOMAIN
         and "_training_" not in test.name
-        and not subject.op_type.startswith(RANDOM + QUANTISED)
+        and not subject.op_type.startswith(RANDOM)
     )
 
 

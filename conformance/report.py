@@ -88,7 +88,7 @@ onnx {onnx.__version__} through `burnish compile` and `burnish run`, and through
 of ONNX Runtime {onnxruntime.__version__}.
 
 - A test counts if its inputs and outputs are tensors of booleans, integers, float16, bfloat16,
-  float32 or float64. Training, random and quantised operators are left out.
+  float32 or float64. Training and random operators are left out.
 - Each model is compiled before its inputs are written, so shapes, axes and scales that are inputs
   arrive at run time.
 - Floats must be within the test's own tolerance. Types, shapes and integers must be exact.

@@ -34,27 +34,33 @@ template <class Options>
 std::vector<Flag> add_model_flags(const Command& command, Options& options) {
   ModelSource& source = options.source;
   add_threads_flag(command, options.threads);
-  return {command.flag("--target", "TARGET",
-                       "Such as \"llvm -mcpu=core-avx2\". Default: llvm, this machine",
-                       [&](Text text) { options.target = text; }),
-          command.flag("--input-shapes", "SHAPES", "Such as \"data:[1,3,224,224] mask:[1,128]\"",
-                       [&](Text text) { source.input_shapes = parse_input_shapes(text); }),
-          command.flag(
-              "--typical", "SIZES",
-              "Sizes of dynamic dimensions, such as \"batch=4 seq=32,128\". Schedules are chosen "
-              "for the largest of each",
-              [&](Text text) { source.typical_sizes = parse_typical_sizes(text); }),
-          command.flag("--output-names", "A,B", "Values to compute in place of the model's outputs",
-                       [&](Text text) { source.output_names = split(text, ","); }),
-          command.flag("--input-values", "VALUES", "Inputs to fix, such as \"is_training=false\"",
-                       [&](Text text) { source.input_values = parse_input_values(text); }),
-          command.flag("--signature", "NAME",
-                       "Of a SavedModel or TFLite file. Default: serving_default",
-                       [&](Text text) { source.signature = text; }),
-          command.flag("--model-format", "onnx|pb|tflite", "Default: recognised by content",
-                       [&](Text text) { source.format = text; }),
-          command.flag("--precision", "fp32", "The precision to compute in",
-                       [](Text text) { choice(text, "fp32", "bf16 fp16 int8"); })};
+  return {
+      command.flag("--target", "TARGET",
+                   "Such as \"llvm -mcpu=core-avx2\". Default: llvm, this machine",
+                   [&](Text text) { options.target = text; }),
+      command.flag("--input-shapes", "SHAPES", "Such as \"data:[1,3,224,224] mask:[1,128]\"",
+                   [&](Text text) { source.input_shapes = parse_input_shapes(text); }),
+      command.flag(
+          "--typical", "SIZES",
+          "Sizes of dynamic dimensions, such as \"batch=4 seq=32,128\". Schedules are chosen "
+          "for the largest of each",
+          [&](Text text) { source.typical_sizes = parse_typical_sizes(text); }),
+      command.flag("--output-names", "A,B", "Values to compute in place of the model's outputs",
+                   [&](Text text) { source.output_names = split(text, ","); }),
+      command.flag("--input-values", "VALUES", "Inputs to fix, such as \"is_training=false\"",
+                   [&](Text text) { source.input_values = parse_input_values(text); }),
+      command.flag("--signature", "NAME",
+                   "Of a SavedModel or TFLite file. Default: serving_default",
+                   [&](Text text) { source.signature = text; }),
+      command.flag("--model-format", "onnx|pb|tflite", "Default: recognised by content",
+                   [&](Text text) { source.format = text; }),
+      command.flag("--precision", "fp32|bf16|fp16|int8", "Of the products' operands. Default: fp32",
+                   [&](Text text) {
+                     constexpr std::array types{DType::f32, DType::bf16, DType::f16, DType::i8};
+                     source.precision = types.at(choice(text, "fp32 bf16 fp16 int8"));
+                   }),
+      command.flag("--calibration-data", "NPZ", "Sample inputs, for --precision int8",
+                   [&](Text text) { source.calibration_data = to_path(text); })};
 }
 
 Flag add_records_flag(const Command& command, CompileOptions& options) {

@@ -8,19 +8,57 @@
 
 namespace burnish::cli {
 
+namespace {
+
+Json to_json(const QuantizationErrors& errors) {
+  Json outputs = Json::array(), layers = Json::array();
+  for (const auto& [name, rms_share, largest_share] : errors.outputs)
+    outputs.push_back({{"name", name}, {"rms_error", rms_share}, {"largest_error", largest_share}});
+  for (const auto& [name, share] : errors.layers)
+    layers.push_back({{"name", name}, {"share", share}});
+  return {{"samples", errors.samples}, {"outputs", outputs}, {"layers", layers}};
+}
+
+void print_errors(const QuantizationErrors& errors) {
+  const auto percent = [](double share) { return fmt::format("{:.2f}%", 100 * share); };
+  fmt::print("Quantised {}. Against float32, over {}:\n",
+             count_of(std::ssize(errors.layers), "layer"), count_of(errors.samples, "sample"));
+  std::vector<Row> rows{{"output", "rms error", "largest error"}};
+  for (const auto& [name, rms_share, largest_share] : errors.outputs)
+    rows.push_back({name, percent(rms_share), percent(largest_share)});
+  print_table("<>>", rows);
+
+  constexpr size_t most_rows = 8;
+  constexpr double most_of_it = 0.8;
+  rows = {{"layer", "share of the error"}};
+  double shown = 0;
+  for (const auto& [name, share] : errors.layers) {
+    if (shown > most_of_it || rows.size() > most_rows) break;
+    rows.push_back({name, percent(share)});
+    shown += share;
+  }
+  fmt::print("\n");
+  print_table("<>", rows);
+}
+
+}  // namespace
+
 void compile_command(const CompileOptions& options, Format format) {
   const CompileSummary summary = compile(options);
   if (format == Format::json) {
     Json files = Json::array();
     for (const Path& file : summary.files) files.push_back(to_text(file));
-    print_json({{"target", summary.target},
+    Json report{{"target", summary.target},
                 {"kernels", summary.kernels},
                 {"tunable_kernels", summary.tunable_kernels},
                 {"recorded_kernels", summary.recorded_kernels},
                 {"borrowing_kernels", summary.borrowing_kernels},
                 {"weights_bytes", summary.weights_bytes},
                 {"arena_bytes", summary.arena_bytes},
-                {"files", files}});
+                {"files", files}};
+    if (!summary.quantization.layers.empty())
+      report["quantization"] = to_json(summary.quantization);
+    print_json(report);
     return;
   }
 
@@ -38,6 +76,7 @@ void compile_command(const CompileOptions& options, Format format) {
   for (const Path& dump : summary.dumps) rows.push_back({"dump", to_text(dump)});
   fmt::print("Wrote {}\n", name_of(options.output));
   print_table("<<", rows);
+  if (!summary.quantization.layers.empty()) print_errors(summary.quantization);
 }
 
 }  // namespace burnish::cli

@@ -38,6 +38,13 @@ Expr to_half(DType type, const Expr& x) {
   if (!is_float(x.dtype()))
     return to_half(type, cast(size_bytes(x.dtype()) > 2 ? DType::f64 : DType::f32, x));
 
+  // The upper half of a float32, with the same range.
+  if (type == DType::bf16 && x.dtype() == DType::f32) {
+    const Expr bits = bits_of(x), nearest = bits + 0x7fff + ((bits >> 16) & 1);
+    return bitcast(
+        type, cast(DType::u16, select(equal(x, x), nearest, bits | like(bits, 0x400000)) >> 16));
+  }
+
   const Format half = format_of(type), wide = format_of(x.dtype());
   const int dropped = wide.fraction_bits - half.fraction_bits;
   const Expr a = magnitude(x), bits = bits_of(a);

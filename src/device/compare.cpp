@@ -24,12 +24,15 @@ double tolerance(DType type) {
   }
 }
 
+// What one operand of a later sum does, if it has tipped to the next bfloat16.
+constexpr double tolerance_after_rounding = 1e-3;
+
 // Values beyond this stand for infinity, in a mask or a halo, and set no scale for the others.
 constexpr double largest_ordinary = 1e30;
 
 template <class Bits, class Decode>
 std::optional<std::string> compare(DType type, std::span<const std::byte> expected,
-                                   std::span<const std::byte> actual, Decode decode) {
+                                   std::span<const std::byte> actual, bool rounds, Decode decode) {
   const auto at = [](std::span<const std::byte> bytes, size_t place) {
     Bits bits;
     std::memcpy(&bits, bytes.data() + place * sizeof bits, sizeof bits);
@@ -46,7 +49,8 @@ std::optional<std::string> compare(DType type, std::span<const std::byte> expect
     if (size > largest && size < largest_ordinary && bits != blank) largest = size;
   }
 
-  const double share = tolerance(type);
+  const double share = std::max(tolerance(type), rounds ? tolerance_after_rounding : 0);
+  size_t steps_left = rounds ? 1 + count / 100 : 0;
   const auto is_close = [&](double wanted, double got) {
     if (!std::isfinite(wanted)) return std::isnan(wanted) && std::isnan(got);
     return std::abs(got - wanted) <= share * std::max(largest, std::abs(wanted));
@@ -55,9 +59,13 @@ std::optional<std::string> compare(DType type, std::span<const std::byte> expect
     const Bits wanted = at(expected, place);
     const Bits got = at(actual, place);
     if (wanted == blank || got == wanted) continue;
+    if (got != blank && is_float(type) && is_close(decode(wanted), decode(got))) continue;
+    if (steps_left > 0 && std::abs(decode(got) - decode(wanted)) <= 1) {
+      --steps_left;
+      continue;
+    }
     if (got == blank) return fmt::format("place {} was not written", place);
-    if (!is_float(type) || !is_close(decode(wanted), decode(got)))
-      return fmt::format("place {} holds {:.7g}, not {:.7g}", place, decode(got), decode(wanted));
+    return fmt::format("place {} holds {:.7g}, not {:.7g}", place, decode(got), decode(wanted));
   }
   return std::nullopt;
 }
@@ -65,10 +73,10 @@ std::optional<std::string> compare(DType type, std::span<const std::byte> expect
 }  // namespace
 
 std::optional<std::string> find_difference(DType type, std::span<const std::byte> expected,
-                                           std::span<const std::byte> actual) {
+                                           std::span<const std::byte> actual, bool rounds) {
   ensure(expected.size() == actual.size(), "outputs of one size are compared");
   if (type == DType::f32)
-    return compare<uint32_t>(type, expected, actual,
+    return compare<uint32_t>(type, expected, actual, rounds,
                              [](uint32_t bits) -> double { return std::bit_cast<float>(bits); });
 
   const Tensor element(type, {});
@@ -77,10 +85,10 @@ std::optional<std::string> find_difference(DType type, std::span<const std::byte
     return load_element(element, 0);
   };
   switch (size_bytes(type)) {
-    case 1: return compare<uint8_t>(type, expected, actual, decode);
-    case 2: return compare<uint16_t>(type, expected, actual, decode);
-    case 4: return compare<uint32_t>(type, expected, actual, decode);
-    default: return compare<uint64_t>(type, expected, actual, decode);
+    case 1: return compare<uint8_t>(type, expected, actual, rounds, decode);
+    case 2: return compare<uint16_t>(type, expected, actual, rounds, decode);
+    case 4: return compare<uint32_t>(type, expected, actual, rounds, decode);
+    default: return compare<uint64_t>(type, expected, actual, rounds, decode);
   }
 }
 

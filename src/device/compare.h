@@ -18,8 +18,9 @@ inline constexpr std::byte unwritten{0x7b};
 //
 // Places that the reference left unwritten are not compared: they are a neighbour's, or the spare
 // places of a block. Integers, infinities and NaNs must agree. Other floats may be off by a small
-// share of the largest expected value.
+// share of the largest expected value. If the code `rounds` inexact sums, that share is larger, and
+// one place in a hundred may be off by one step.
 std::optional<std::string> find_difference(DType type, std::span<const std::byte> expected,
-                                           std::span<const std::byte> actual);
+                                           std::span<const std::byte> actual, bool rounds = false);
 
 }  // namespace burnish

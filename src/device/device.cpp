@@ -114,7 +114,7 @@ std::vector<Blob> Device::run(const Job& job, double timeout_seconds) {
 
 void Device::check(const Job& job, std::span<const Blob> expected, double timeout_seconds) {
   const auto prepare_check = [&] {
-    protocol::Check request{prepare(job)};
+    protocol::Check request{.call = prepare(job), .rounds = job.rounds};
     for (const Blob& output : expected) request.expected.push_back(hold(output));
     return request;
   };

@@ -39,6 +39,7 @@ struct Job {
   Blob weights;
   std::vector<Blob> inputs;
   int threads = 1;
+  bool rounds = false;  // As find_difference() takes it.
 };
 
 // What `run` is given, as protocol::Perform describes it.

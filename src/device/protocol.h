@@ -87,6 +87,7 @@ struct Read {
 struct Check {
   Call call;
   std::vector<std::string> expected;
+  bool rounds = false;  // As find_difference() takes it.
 };
 
 // Takes one sample: the median of at least `number` calls, which last at least `least_ms`.

@@ -121,7 +121,8 @@ class Worker {
     stand_.run();
     for (size_t i = 0; i < expected.size(); ++i) {
       const auto type = static_cast<DType>(module.outputs[i].dtype);
-      if (const auto difference = find_difference(type, expected[i], stand_.outputs()[i]))
+      if (const auto difference =
+              find_difference(type, expected[i], stand_.outputs()[i], check.rounds))
         throw Failure(Cause::wrong_values, fmt::format("in output {}, {}", i, *difference));
     }
     return {};

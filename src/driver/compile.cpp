@@ -104,7 +104,8 @@ CompileSummary compile(const CompileOptions& options) {
   const Target target = choose_target(options, log.records);
   Shipment shipment(options, target);
 
-  Graph graph = load_model(options.source);
+  QuantizationErrors errors;
+  Graph graph = load_in_precision(options.source, target, options.is_temporary ? nullptr : &errors);
   Dumps dumps(options);
   const Model model(std::move(graph), target, dumps.observer());
   const Replay choice = replay(model, log);
@@ -124,7 +125,8 @@ CompileSummary compile(const CompileOptions& options) {
           .weights_bytes = assembly.program.weights.span().constant(),
           .arena_bytes = assembly.program.host.arena_bytes.typical(),
           .files = std::move(files),
-          .dumps = dumps.files()};
+          .dumps = dumps.files(),
+          .quantization = std::move(errors)};
 }
 
 }  // namespace burnish

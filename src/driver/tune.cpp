@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "codegen/library.h"
+#include "driver/precision.h"
 #include "support/console.h"
 #include "support/cpu.h"
 #include "support/process.h"
@@ -110,7 +111,7 @@ TuneReport tune(const TuneOptions& options) {
 
   const Guide guide{*tuner, options.seed_records ? read_log(*options.seed_records).records
                                                  : std::vector<Record>()};
-  const Model model(load_model(options.source), target);
+  const Model model(load_in_precision(options.source, target), target);
   std::vector<Task> tasks = extract_tasks(model.plan(), target);
   if (options.tasks) tasks = select_tasks(std::move(tasks), *options.tasks);
 
@@ -150,7 +151,7 @@ TuneReport tune(const TuneOptions& options) {
 }
 
 std::vector<Task> list_tasks(const ModelSource& source, const Target& target) {
-  return extract_tasks(Model(load_model(source), target).plan(), target);
+  return extract_tasks(Model(load_in_precision(source, target), target).plan(), target);
 }
 
 Target tuning_target(const TuneOptions& options) {

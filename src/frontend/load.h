@@ -39,6 +39,9 @@ struct ModelSource {
   TypicalSizes typical_sizes;
   InputValues input_values;
   std::optional<std::string> signature;
+  // For driver/precision.h.
+  DType precision = DType::f32;
+  std::optional<Path> calibration_data;
 };
 
 // Whether the path is a folder that holds a TensorFlow SavedModel.

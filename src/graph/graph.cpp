@@ -117,6 +117,7 @@ Graph Graph::interface() const {
   graph.names_ = names_;
   graph.requirements_ = requirements_;
   graph.conditions_ = conditions_;
+  graph.precision_ = precision_;
   for (const Port& input : inputs_) graph.add_input(input.name, type(input.value));
   return graph;
 }

@@ -84,7 +84,11 @@ class Graph {
   // Names the nodes and requirements that are added from now on.
   void set_origin(std::string origin) { origin_ = std::move(origin); }
 
-  // The same symbols, inputs and requirements, and nothing else.
+  // The narrowest float that its products may round their operands to.
+  DType precision() const { return precision_; }
+  void set_precision(DType precision) { precision_ = precision; }
+
+  // The same symbols, inputs, requirements and precision, and nothing else.
   Graph interface() const;
 
   // An empty graph for a branch or a loop at the end of this one, which sees the symbols so far.
@@ -127,6 +131,7 @@ class Graph {
   std::vector<Requirement> requirements_;
   std::set<std::string> conditions_;
   std::string origin_;
+  DType precision_ = DType::f32;
 };
 
 template <class T>

@@ -10,8 +10,7 @@
 namespace burnish {
 
 std::string to_string(const TensorType& type) {
-  return fmt::format("{}{}{}", type.quantization ? "quantized " : "", to_string(type.dtype),
-                     to_string(type.shape));
+  return fmt::format("{}{}", to_string(type.dtype), to_string(type.shape));
 }
 
 Exprs Op::compute(const Indices& /*at*/, std::span<const Operand> /*in*/) const {

@@ -15,20 +15,9 @@ namespace burnish {
 
 class Graph;
 
-// real = (integer - zero_point) * scale, with one pair for the tensor or one for each place on
-// `axis`.
-struct Quantization {
-  std::vector<double> scales;
-  std::vector<int64_t> zero_points;
-  std::optional<int> axis;
-
-  bool operator==(const Quantization&) const = default;
-};
-
 struct TensorType {
   DType dtype;
   Shape shape;
-  std::optional<Quantization> quantization;
 
   int rank() const { return static_cast<int>(shape.size()); }
   const Index& dim(int axis) const { return shape.at(axis < 0 ? axis + rank() : axis); }

@@ -201,6 +201,15 @@ std::optional<bool> as_boolean(const Expr& x) {
   return known->value.integer != 0;
 }
 
+const Load* as_widened_load(const Expr& x) {
+  const auto* apply = x.as<Apply>();
+  if (!apply || apply->fn != Fn::cast) return nullptr;
+  const DType from = apply->arguments[0].dtype();
+  const bool widens = size_bytes(from) < 4 && from != DType::boolean &&
+                      x.dtype() == (is_float(from) ? DType::f32 : DType::i32);
+  return widens ? apply->arguments[0].as<Load>() : nullptr;
+}
+
 Exprs identity_of(const Reduction& reduction) {
   const DType type = reduction.sources[0].dtype();
   const Expr last_position = index_value(product(extents_of(reduction.axes)) - 1);

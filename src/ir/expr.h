@@ -130,6 +130,8 @@ Expr choose(const Index& position, const Exprs& choices);
 // What an expression is known to be.
 std::optional<Index> as_index(const Expr& x);
 std::optional<bool> as_boolean(const Expr& x);
+// The load of a narrow number that `x` casts to 32 bits, or null.
+const Load* as_widened_load(const Expr& x);
 
 // What a reduction starts from, and how it takes in one more tuple.
 Exprs identity_of(const Reduction& reduction);

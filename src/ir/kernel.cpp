@@ -16,7 +16,9 @@ int64_t count_points(const std::vector<Var>& axes) {
 int64_t count_operations(const Exprs& values) {
   int64_t count = 0;
   for_each_node(values, [&](const Expr& x) {
-    if (const auto* apply = x.as<Apply>()) count += apply->fn == Fn::fma ? 2 : 1;
+    // An instruction that reads a narrow number widens it too.
+    if (const auto* apply = x.as<Apply>(); apply && !as_widened_load(x))
+      count += apply->fn == Fn::fma ? 2 : 1;
   });
   return count;
 }
@@ -107,6 +109,20 @@ std::vector<Var> symbols_of(const Kernel& kernel) {
     for (const Buffer& output : kernel.outputs) scan_access(output, {});
   }
   return symbols;
+}
+
+bool rounds_inexact_sums(const Kernel& kernel) {
+  bool sums = false, rounds = false;
+  for (const Stage& stage : kernel.stages)
+    for_each_node(values_of(stage.writes), [&](const Expr& x) {
+      if (const auto* total = x.as<Reduced>())
+        sums = sums || (is_float(x.dtype()) && total->reduction->reducer == Reducer::sum);
+      // A quantised value is read from the bits of a float.
+      if (const auto* apply = x.as<Apply>())
+        rounds = rounds || apply->fn == Fn::round || apply->fn == Fn::bitcast ||
+                 (apply->fn == Fn::cast && x.dtype() == DType::bf16);
+    });
+  return sums && rounds;
 }
 
 int64_t count_flops(const Kernel& kernel) {

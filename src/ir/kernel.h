@@ -55,6 +55,10 @@ std::vector<Stage> halo_stages(const Buffer& buffer);
 // The run-time sizes that a kernel mentions, in the order in which they first appear.
 std::vector<Var> symbols_of(const Kernel& kernel);
 
+// Whether it sums floats and also rounds to whole steps or to bfloat16. The order of a sum can then
+// tip a result to the next step.
+bool rounds_inexact_sums(const Kernel& kernel);
+
 // Arithmetic operations at the typical sizes. A multiply-add is two.
 int64_t count_flops(const Kernel& kernel);
 

@@ -275,6 +275,12 @@ class Printer {
   void print(const Prefetch& prefetch) {
     line("prefetch " + element(prefetch.buffer, {prefetch.position}));
   }
+  void print(const TileProduct& product) {
+    const std::string totals = element(product.totals, {0, 0}),
+                      rows = element(product.rows.buffer, product.rows.indices);
+    line(fmt::format("{} = tile_product({}, {}, {} steps)", totals, rows,
+                     element(product.columns.buffer, product.columns.indices), product.steps));
+  }
   void print(const Barrier& /*barrier*/) { line("barrier"); }
 
   void print(const host::Actions& actions) {

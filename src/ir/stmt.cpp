@@ -65,6 +65,12 @@ class Instantiator {
     return Stmt({Prefetch{prefetch.buffer, substitute(prefetch.position, values_)}});
   }
 
+  Stmt rebuild(TileProduct product) {
+    for (Load* operand : {&product.rows, &product.columns})
+      operand->indices = substitute(operand->indices, values_);
+    return Stmt({std::move(product)});
+  }
+
   static Stmt rebuild(const Barrier& barrier) { return Stmt({barrier}); }
 
   Substitution values_;
@@ -136,6 +142,10 @@ std::vector<Stmt> parts_of(const Stmt& stmt) {
 Index scratch_bytes(const Allocate& allocate) {
   if (allocate.storage != Storage::scratch) return 0;
   return round_up(allocate.buffer.span_bytes(), cache_line_bytes);
+}
+
+bool has_tile_products(const Stmt& stmt) {
+  return stmt.as<TileProduct>() || std::ranges::any_of(parts_of(stmt), has_tile_products);
 }
 
 Index scratch_bytes(const Stmt& stmt) {

@@ -86,11 +86,23 @@ struct Prefetch {
   Index position;
 };
 
+// Sets `totals`, row-major, to the product of `side` rows and `side` columns. Each operand is read
+// from its first element on, a step after another. A step has `step_bytes` of each row in turn; or,
+// for each half of the columns, 16 runs that have four bytes of each column in turn.
+struct TileProduct {
+  static constexpr int64_t side = 32, step_bytes = 64;
+
+  Buffer totals;
+  Load rows;
+  Load columns;
+  int64_t steps;
+};
+
 // Waits for all the threads.
 struct Barrier {};
 
 struct StmtNode {
-  std::variant<Block, For, Store, If, Let, Allocate, Prefetch, Barrier> value;
+  std::variant<Block, For, Store, If, Let, Allocate, Prefetch, TileProduct, Barrier> value;
 };
 
 template <class T>
@@ -114,6 +126,8 @@ Stmt expand_unrolled_loops(const Stmt& stmt);
 
 // The statements directly inside.
 std::vector<Stmt> parts_of(const Stmt& stmt);
+
+bool has_tile_products(const Stmt& stmt);
 
 // The scratch memory that one thread needs, and where the next allocation inside `allocate` starts.
 Index scratch_bytes(const Stmt& stmt);

@@ -101,6 +101,10 @@ class Verifier {
   }
 
   void check(const Prefetch& prefetch) const { check(prefetch.position); }
+  void check(const TileProduct& product) const {
+    for (const Load& operand : {product.rows, product.columns})
+      check(operand.buffer.position(operand.indices));
+  }
   void check(const Barrier& /*barrier*/) const {
     expect(!is_shared_out_, "every thread reaches every barrier");
   }

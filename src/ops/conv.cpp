@@ -5,7 +5,8 @@
 namespace burnish::ops {
 
 std::string Conv::attributes() const {
-  return fmt::format("{}, groups {}", to_string(window), groups);
+  return fmt::format("{}, groups {}{}{}", to_string(window), groups, total_type ? ", " : "",
+                     Product::attributes());
 }
 
 std::vector<TensorType> Conv::infer(std::span<const TensorType> in, Requirements& needs) const {
@@ -15,7 +16,7 @@ std::vector<TensorType> Conv::infer(std::span<const TensorType> in, Requirements
   needs.need(groups > 0 ? is_equal(mod(w.dim(0), groups), 0) : boolean(false),
              fmt::format("weights {} do not divide into {} groups", to_string(w), groups));
   needs.need_equal(x.dim(1), w.dim(1) * groups, "the channels of the input and of the weights");
-  const DType type = result_type(Fn::mul, std::vector{x.dtype, w.dtype});
+  const DType type = type_of_sum(x.dtype, w.dtype);
   return {
       {type, window.slide(x.shape, Shape(w.shape.begin() + 2, w.shape.end()), w.dim(0), needs)}};
 }
@@ -27,7 +28,7 @@ Exprs Conv::compute(const Indices& at, std::span<const Operand> in) const {
     Indices weight = k;
     weight.insert(weight.begin(), at[1]);
     const Expr pixel = x(window.element(at, group * w.dim(1) + k[0], std::span(k).subspan(1)));
-    return pixel * w(weight);
+    return term(pixel, w(weight));
   })};
 }
 

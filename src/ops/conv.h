@@ -2,19 +2,18 @@
 // t...]
 #pragma once
 
-#include "graph/graph.h"
+#include "ops/product.h"
 #include "ops/window.h"
 
 namespace burnish::ops {
 
-struct Conv final : Op {
+struct Conv final : Product {
   Window window;
   int64_t groups;
 
   Conv(Window window, int64_t groups) : window(std::move(window)), groups(groups) {}
   std::string name() const override { return "conv"; }
   std::string attributes() const override;
-  Pattern pattern() const override { return Pattern::reuse; }
   std::vector<TensorType> infer(std::span<const TensorType> in, Requirements& needs) const override;
   Exprs compute(const Indices& at, std::span<const Operand> in) const override;
 };

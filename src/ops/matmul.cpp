@@ -23,8 +23,7 @@ std::vector<TensorType> MatMul::infer(std::span<const TensorType> in, Requiremen
   needs.need(boolean(a.rank() >= 2 && b.rank() >= 2), operands + " are not both matrices");
   needs.need_equal(a.dim(-1), b.dim(-2), "the inner sizes of " + operands);
   const Shape batch = broadcast_shapes(batch_of(a.shape), batch_of(b.shape), needs);
-  return {{result_type(Fn::mul, std::vector{a.dtype, b.dtype}),
-           with_matrix(batch, a.dim(-2), b.dim(-1))}};
+  return {{type_of_sum(a.dtype, b.dtype), with_matrix(batch, a.dim(-2), b.dim(-1))}};
 }
 
 Exprs MatMul::compute(const Indices& at, std::span<const Operand> in) const {
@@ -32,7 +31,7 @@ Exprs MatMul::compute(const Indices& at, std::span<const Operand> in) const {
   const Index &m = at[at.size() - 2], &n = at.back();
   return {reduce(Reducer::sum, {b.dim(-2)}, [&](const Indices& k) {
     const Expr left = a(with_matrix(broadcast_indices(batch_of(at), batch_of(a.shape)), m, k[0]));
-    return left * b(with_matrix(broadcast_indices(batch_of(at), batch_of(b.shape)), k[0], n));
+    return term(left, b(with_matrix(broadcast_indices(batch_of(at), batch_of(b.shape)), k[0], n)));
   })};
 }
 

@@ -1,13 +1,12 @@
 // y[..., m, n] = sum over k of a[..., m, k] * b[..., k, n], where the leading axes broadcast.
 #pragma once
 
-#include "graph/graph.h"
+#include "ops/product.h"
 
 namespace burnish::ops {
 
-struct MatMul final : Op {
+struct MatMul final : Product {
   std::string name() const override { return "matmul"; }
-  Pattern pattern() const override { return Pattern::reuse; }
   std::vector<TensorType> infer(std::span<const TensorType> in, Requirements& needs) const override;
   Exprs compute(const Indices& at, std::span<const Operand> in) const override;
 };

@@ -19,7 +19,7 @@ class Frames {
     std::iota(leaders_.begin(), leaders_.end(), 0);
     for (const Placement& placement : placed.placements) {
       const TensorType& frame = placed.graph.type(placement.owner);
-      const int64_t lanes = target.lanes(frame.dtype);
+      const int64_t lanes = target.lanes(DType::f32);
       // With one block, or one place in each, every arrangement is the same.
       has_choice_.push_back(placement.layout.blocking && always_at_most(lanes + 1, frame.dim(1)) &&
                             frame.size() != frame.dim(0) * frame.dim(1));

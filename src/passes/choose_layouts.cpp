@@ -18,6 +18,7 @@
 #include "ops/matmul.h"
 #include "ops/pad.h"
 #include "ops/pool.h"
+#include "ops/quantize.h"
 #include "ops/reshape.h"
 #include "ops/slice.h"
 #include "ops/transpose.h"
@@ -91,17 +92,19 @@ class Analysis {
   // every operator that leaves the channels on their axis.
   void choose_blocking(const Node& node) {
     const TensorType& type = graph_.type(node.outputs[0]);
-    if (type.rank() < 3 || type.dtype != DType::f32 || !type.dim(channel_axis).is_constant())
+    if (type.rank() < 3 || (type.dtype != DType::f32 && !is_narrowed_) ||
+        !type.dim(channel_axis).is_constant())
       return;
     if (node.as<ops::Reshape>() || node.as<ops::Transpose>() || node.as<ops::MatMul>()) return;
     const auto* conv = node.as<ops::Conv>();
-    const bool fills_vectors = 2 * type.dim(channel_axis).constant() >= target_.lanes(type.dtype);
+    const bool fills_vectors = 2 * type.dim(channel_axis).constant() >= target_.lanes(DType::f32);
     const bool inherits = std::ranges::any_of(node.inputs, [&](ValueId input) {
       return facts_[input].is_blocked && graph_.type(input).rank() == type.rank();
     });
-    const bool reads_vectors =
-        conv ? conv->groups > 1 || may_use_winograd(graph_.type(node.inputs[1]), target_)
-             : node.as<ops::Pool>() && fills_vectors;
+    const bool reads_vectors = conv ? conv->groups > 1 ||
+                                          graph_.type(node.inputs[0]).dtype != DType::f32 ||
+                                          may_use_winograd(graph_.type(node.inputs[1]), target_)
+                                    : node.as<ops::Pool>() && fills_vectors;
     facts_[node.outputs[0]].is_blocked = conv || reads_vectors || inherits;
     if (reads_vectors) demand_blocking(node);
   }
@@ -149,7 +152,7 @@ class Analysis {
   void place_parts(const Node& node, const ops::Concat& concat) {
     const ValueId whole = node.output(), owner = facts_[whole].owner;
     if (facts_[owner].is_blocked && concat.axis == channel_axis) {
-      const int64_t lanes = target_.lanes(graph_.type(whole).dtype);
+      const int64_t lanes = target_.lanes(DType::f32);
       for (const ValueId part : std::span(node.inputs).first(node.inputs.size() - 1))
         if (mod(graph_.type(part).dim(channel_axis), lanes) != 0) return;
     }
@@ -182,7 +185,7 @@ class Analysis {
     // To store a move whole would copy more than the slice does.
     const Node& producer = *graph_.producer(whole);
     if (is_pure_move(producer) || wants_halo(producer)) return;
-    const int64_t unit = slice.axis == channel_axis ? target_.lanes(graph_.type(part).dtype) : 1;
+    const int64_t unit = slice.axis == channel_axis ? target_.lanes(DType::f32) : 1;
     if (frame.is_blocked ? mod(slice.start, unit) != 0 : facts.is_blocked) return;
     facts.owner = facts_[whole].owner;
     facts.origin = origin(whole);
@@ -236,6 +239,11 @@ class Analysis {
   std::vector<std::vector<const Node*>> readers_;
   std::vector<Facts> facts_;
   Conflicts conflicts_;
+  // In a float model, the other types are masks and indices on their way out.
+  bool is_narrowed_ = std::ranges::any_of(graph_.nodes(), [](const Node& node) {
+    const auto* product = node.as<ops::Product>();
+    return (product && product->total_type) || node.as<ops::Centre>();
+  });
 };
 
 Graph with_copies(const Graph& graph, const Conflicts& conflicts) {
@@ -254,13 +262,13 @@ Graph with_copies(const Graph& graph, const Conflicts& conflicts) {
 }  // namespace
 
 bool may_use_winograd(const TensorType& weights, const Target& target) {
-  return weights.size() != weights.dim(0) * weights.dim(1) &&
+  return weights.dtype == DType::f32 && weights.size() != weights.dim(0) * weights.dim(1) &&
          always_at_most(target.lanes(weights.dtype), weights.dim(1));
 }
 
 Layout blocked_layout(const TensorType& type, Channels channels, const Target& target,
                       std::optional<Halo> halo) {
-  const int64_t lanes = target.lanes(type.dtype);
+  const int64_t lanes = target.lanes(DType::f32);
   const int64_t size = channels == Channels::last
                            ? round_up(type.dim(channel_axis), lanes).constant()
                        : channels == Channels::wide ? 2 * lanes

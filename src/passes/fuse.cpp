@@ -14,6 +14,7 @@
 #include <algorithm>
 
 #include "ops/matmul.h"
+#include "ops/quantize.h"
 #include "ops/reshape.h"
 #include "ops/slice.h"
 #include "ops/transpose.h"
@@ -104,6 +105,8 @@ class Fuser {
     if (number < first_open_ || !is_expressed(groups_[number].nodes[0]->op->pattern()) ||
         groups_[number].nodes.size() >= most_nodes_in_group)
       return std::nullopt;
+    // Its input is stored anyway, and is the narrower of the two.
+    if (node.as<ops::Centre>() && readers_[node.inputs[0]].size() > 1) return std::nullopt;
     const auto inside = std::ranges::find_if(
         node.inputs, [&](ValueId input) { return states_[input].group == number; });
     if (inside == node.inputs.end()) return std::nullopt;

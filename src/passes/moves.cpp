@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ops/broadcast.h"
+#include "ops/pad.h"
 #include "ops/reshape.h"
 #include "ops/slice.h"
 #include "ops/transpose.h"
@@ -26,6 +27,11 @@ Indices indices_read(const Op& move, const TensorType& input, const Indices& at)
 bool is_pure_move(const Node& node) {
   return node.as<ops::Reshape>() || node.as<ops::Transpose>() || node.as<ops::Slice>() ||
          node.as<ops::Broadcast>();
+}
+
+bool moves_among_zeros(const Node& node) {
+  const auto* pad = node.as<ops::Pad>();
+  return is_pure_move(node) || (pad && (pad->fill == 0 || pad->mode != ops::PadMode::constant));
 }
 
 Indices indices_before(const Graph& graph, const Node& move, const Indices& at) {

@@ -11,6 +11,9 @@ namespace burnish {
 // shapes alone decide.
 bool is_pure_move(const Node& node);
 
+// A pure move, or a pad that adds no value but zero. Any scale commutes with it.
+bool moves_among_zeros(const Node& node);
+
 // The indices in a pure move's input of the element `at` of its result.
 Indices indices_before(const Graph& graph, const Node& move, const Indices& at);
 

@@ -43,8 +43,7 @@ struct Refused {
 };
 
 constexpr auto refused = std::to_array<Refused>({
-    {"--mixed-precision* --calibration-data", "this version of Burnish computes in fp32 only",
-     "leave it out"},
+    {"--mixed-precision*", "Burnish has another name for it", "use --precision fp16 or bf16"},
     {"--target-*", "a target's options go in its string",
      "write --target \"llvm -mcpu=core-avx2\""},
     {"--num-cores", "Burnish has another name for it", "use --threads"},

@@ -85,6 +85,10 @@ void require_runnable(const abi::Module& module) {
   if (!missing.empty())
     throw UserError({.cause = fmt::format("it needs {}, which this CPU lacks", quote_all(missing)),
                      .cure = "compile the model with a --target that names this CPU"});
+  if (std::string_view(module.features).find("amx-tile") != std::string_view::npos &&
+      !ask_for_tiles())
+    throw UserError({.cause = "it needs AMX's tile registers, which the system withholds",
+                     .cure = "tune the model on this machine"});
 }
 
 int64_t find_port(std::span<const abi::Tensor> ports, std::string_view name,

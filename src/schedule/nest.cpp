@@ -84,6 +84,15 @@ Var Nest::fuse(const std::vector<Var>& loops) {
   return fused;
 }
 
+void Nest::write_out(const Var& loop) {
+  ensure(find(loop).reduces && reducer_ == Reducer::sum, "only the terms of a sum are written out");
+  Expr sum = substitute(sources_[0], {{loop, 0}});
+  for (int64_t i = 1; i < extent(loop).constant(); ++i)
+    sum = sum + substitute(sources_[0], {{loop, i}});
+  sources_ = {sum};
+  loops_.erase(loops_.begin() + static_cast<ptrdiff_t>(position(loop)));
+}
+
 void Nest::move_outermost(const std::vector<Var>& loops) {
   for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
     const auto found = loops_.begin() + static_cast<ptrdiff_t>(position(*loop));

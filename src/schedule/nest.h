@@ -59,6 +59,11 @@ class Nest {
   void move_outermost(const std::vector<Var>& loops);
   void move_innermost(const std::vector<Var>& loops);
 
+  //   for i < 2
+  //     total += f(i)    ->    total += f(0) + f(1)
+  // A sum of neighbours that is written out so becomes one instruction, where the CPU has one.
+  void write_out(const Var& loop);
+
   // Adds an outermost loop of one iteration.
   Var add_unit_loop();
 

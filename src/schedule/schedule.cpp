@@ -49,6 +49,12 @@ constexpr std::array cpu_families{
            .list = cpu::list_strassens,
            .apply = cpu::apply_strassen,
            .needs_tuning = true},
+    // A system may withhold the tiles, which only a trial shows.
+    Family{.name = "amx",
+           .version = 1,
+           .list = cpu::list_amx_products,
+           .apply = cpu::apply_amx_product,
+           .needs_tuning = true},
     Family{"stencil", 1, cpu::list_stencils, cpu::apply_stencil},
     Family{"reduction", 1, cpu::list_reductions, cpu::apply_reduction},
     Family{"elementwise", 1, cpu::list_elementwise, cpu::apply_elementwise},

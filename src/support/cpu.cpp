@@ -45,6 +45,7 @@ uint32_t saved_state() {
 HostCpu identify() {
   constexpr uint32_t ymm = 0x06;
   constexpr uint32_t zmm = 0xe6;
+  constexpr uint32_t tiles = 0x60000;
   const Registers basic = cpuid(1);
   const Registers extended = cpuid(7);
   const Registers newest = extended[eax] >= 1 ? cpuid(7, 1) : Registers{};
@@ -74,6 +75,9 @@ HostCpu identify() {
       {"avx512vl", extended[ebx] & bit_AVX512VL, zmm},
       {"avx512vnni", extended[ecx] & bit_AVX512VNNI, zmm},
       {"avx512bf16", newest[eax] & bit_AVX512BF16, zmm},
+      {"amx-bf16", extended[edx] & (1U << 22), tiles},
+      {"amx-tile", extended[edx] & (1U << 24), tiles},
+      {"amx-int8", extended[edx] & (1U << 25), tiles},
   };
 
   HostCpu cpu;

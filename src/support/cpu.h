@@ -25,6 +25,9 @@ struct HostCpu {
 
 const HostCpu& host_cpu();
 
+// Linux lets a process use Intel's tile registers only once it has asked. False if it is refused.
+bool ask_for_tiles();
+
 inline constexpr int most_threads = 1024;
 
 // The physical cores that this process may use, given its affinity and its container's quota.

@@ -151,8 +151,10 @@ class Workshop {
       for (const Buffer& port : module.program.host.inputs)
         inputs.push_back(
             random_input(port.dtype(), port.span().typical(), options_.seed + inputs.size()));
-      jobs.push_back(
-          {library, module.program.name, weights_of(module), inputs, options_.target.threads});
+      const bool rounds = std::ranges::any_of(orders[jobs.size()].plan.kernels, rounds_inexact_sums,
+                                              &PlannedKernel::kernel);
+      jobs.push_back({library, module.program.name, weights_of(module), inputs,
+                      options_.target.threads, rounds});
     }
     return jobs;
   }

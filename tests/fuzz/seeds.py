@@ -28,7 +28,7 @@ def write_messages(folder):
     questions = {
         "allocate": {"blob": "a", "size_bytes": 2, "is_named_by_content": True},
         "write": {"blob": "a", "offset_bytes": 0},
-        "check": {"call": call, "expected": ["a"]},
+        "check": {"call": call, "expected": ["a"], "rounds": False},
         "time": {"call": call, "sampling": {"number": 1, "least_ms": 1, "model_weights_bytes": 0}},
         "perform": dict.fromkeys(["name", "library", "params", "inputs"], "a")
         | {"settings": settings},

@@ -63,6 +63,12 @@ def compiled(model, *flags, output="model.so"):
     return output
 
 
+def dumped(name, library="model.so"):
+    """What --dump-code wrote."""
+    [path] = Path(f"{library}.dump").glob(f"*-{name}")
+    return path.read_text()
+
+
 def tuned(model, *flags, trials):
     """A library, compiled with the records of a short search."""
     search = burnish(

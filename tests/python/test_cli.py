@@ -135,7 +135,7 @@ def test_version():
         ("run m --repeat=1.5", ["--repeat", "'1.5'"]),
         ("run m --fill-mode twos", ["--fill-mode", "zeros"]),
         ("compile m -o m.zip", ["'m.zip'", ".tar"]),
-        ("compile m -o m.so --precision int8", ["--precision", "this version", "fp32"]),
+        ("compile m -o m.so --precision int4", ["--precision", "not a choice", "int8"]),
         ("run m --device cuda", ["--device", "this version", "cpu"]),
         ("tune m -o r.json --rpc-key=board", ["--rpc-key", "--rpc-tracker"]),
         ("run m --rpc-tracker localhost", ["--rpc-tracker", "--rpc-key"]),

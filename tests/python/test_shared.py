@@ -134,7 +134,6 @@ def test_magika():
 @pytest.mark.parametrize(
     ("path", "words"),
     [
-        ("onnx/micro_kws_m_qdq.onnx", ["DequantizeLinear", " QuantizeLinear"]),
         ("tensorflow/fsrcnn_x2.pb", ["input 'IteratorGetNext'", "--input-shapes"]),
         ("tensorflow/kws_ds_cnn_s.pb", ["AudioSpectrogram", "DecodeWav", "Mfcc", "--input-shapes"]),
     ],

@@ -4,12 +4,15 @@
 #include <cmath>
 
 #include "support/error.h"
+#include "target/dot.h"
 
 namespace burnish::llvm {
 namespace {
 
 Value convert(const Builder& b, DType to, DType from, Value x) {
   Type type = widen(b.module().type_of(to), lanes_of(x));
+  if (from == DType::f16)
+    x = LLVMBuildBitCast(b, x, widen(LLVMHalfTypeInContext(b.module().context()), lanes_of(x)), "");
   Value zero = LLVMConstNull(LLVMTypeOf(x));
   if (to == DType::boolean)
     return is_float(from) ? LLVMBuildFCmp(b, LLVMRealUNE, x, zero, "")
@@ -118,6 +121,11 @@ Value emit_constant(const Module& module, DType type, Scalar value) {
   if (is_float(type)) return LLVMConstReal(module.type_of(type), value.real);
   return LLVMConstInt(module.type_of(type), value.integer,
                       static_cast<LLVMBool>(is_signed_integer(type)));
+}
+
+bool is_native_cast(const Apply& apply, DType type, const Target& target) {
+  return apply.fn == Fn::cast && apply.arguments[0].dtype() == DType::f16 && type == DType::f32 &&
+         widens_float16(target);
 }
 
 Value emit_apply(const Builder& builder, const Apply& apply, DType type, Values arguments) {

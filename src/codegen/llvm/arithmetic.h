@@ -8,6 +8,9 @@ namespace burnish::llvm {
 
 Value emit_constant(const Module& module, DType type, Scalar value);
 
+// Whether it is a cast of a half type that needs no expanding.
+bool is_native_cast(const Apply& apply, DType type, const Target& target);
+
 // Scalar arguments are widened if any is a vector. Not for guards or transcendental functions.
 Value emit_apply(const Builder& builder, const Apply& apply, DType type, Values arguments);
 

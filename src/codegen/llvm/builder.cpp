@@ -87,6 +87,9 @@ Value Builder::intrinsic(std::string_view name, std::vector<Type> overloads,
   const unsigned id = LLVMLookupIntrinsicID(name.data(), name.size());
   ensure(id != 0, "LLVM knows the intrinsic");
   Value callee = LLVMGetIntrinsicDeclaration(module_.get(), id, overloads.data(), overloads.size());
+  // What the lanes of a processor's own intrinsics are called differs between LLVM's releases.
+  for (unsigned i = 0; i < arguments.size(); ++i)
+    arguments[i] = LLVMBuildBitCast(*this, arguments[i], LLVMTypeOf(LLVMGetParam(callee, i)), "");
   return LLVMBuildCall2(*this, LLVMGlobalGetValueType(callee), callee, arguments.data(),
                         arguments.size(), "");
 }

@@ -1,6 +1,7 @@
 #include "codegen/llvm/expression.h"
 
 #include "codegen/llvm/arithmetic.h"
+#include "codegen/llvm/dot.h"
 #include "codegen/math.h"
 #include "support/error.h"
 
@@ -40,7 +41,12 @@ Value ExpressionEmitter::emit_new(const Expr& x) {
       [&](const Reduced&) -> Value { throw InternalError("reductions have become loops"); },
       [&](const Apply& apply) {
         if (apply.fn == Fn::guard) return emit_guard(apply);
-        if (const std::optional<Expr> expanded = expand(apply, x.dtype())) return emit(*expanded);
+        const Target& target = builder_.module().target();
+        if (apply.fn == Fn::add && lanes_)
+          if (const auto dot = DotProduct::find(apply.arguments[1], lanes_->var, target))
+            return dot->add_to(emit(apply.arguments[0]), builder_, memory_);
+        if (!is_native_cast(apply, x.dtype(), target))
+          if (const std::optional<Expr> expanded = expand(apply, x.dtype())) return emit(*expanded);
         Values arguments;
         for (const Expr& argument : apply.arguments) arguments.push_back(emit(argument));
         return emit_apply(builder_, apply, x.dtype(), arguments);

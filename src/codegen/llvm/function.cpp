@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "codegen/llvm/amx.h"
 #include "codegen/llvm/expression.h"
 
 namespace burnish::llvm {
@@ -27,7 +28,10 @@ class KernelEmitter {
     for (const Buffer& buffer : function.buffers) memory_.bind(buffer, own_memory());
     for (const Var& symbol : function.symbols) scopes_.bind_at_entry(symbol, parameter());
     thread_ = {own_memory(), parameter(), parameter(), parameter(), parameter()};
+    const bool has_tiles = has_tile_products(function.body);
+    if (has_tiles) emit_tiles_start(builder_);
     emit(expand_unrolled_loops(function.body));
+    if (has_tiles) emit_tiles_end(builder_);
     LLVMBuildRetVoid(builder_);
   }
 
@@ -40,20 +44,15 @@ class KernelEmitter {
     std::visit([&](const auto& node) { emit(node); }, stmt.node().value);
   }
 
-  void emit_with(const Var& var, Value value, const Stmt& body) {
-    scopes_.enter(var, value);
-    emit(body);
-    scopes_.leave();
-  }
-
   void emit(const Block& block) {
     for (const Stmt& step : block.steps) emit(step);
   }
 
   void emit(const For& loop) {
     if (loop.kind == LoopKind::vector) return emit_vector(loop);
+    const auto body = [&] { emit(loop.body); };
     if (loop.kind != LoopKind::parallel)
-      return emit_range(loop, module_.integer(0), scopes_.index(loop.extent));
+      return emit_range(loop, module_.integer(0), scopes_.index(loop.extent), body);
     // Shares are contiguous, so a thread meets the same part of an image in one kernel after
     // another.
     const auto bound = [&](Value thread) {
@@ -61,10 +60,11 @@ class KernelEmitter {
                            thread_.count, "");
     };
     Value begin = bound(thread_.number);
-    emit_range(loop, begin, bound(LLVMBuildAdd(builder_, thread_.number, module_.integer(1), "")));
+    emit_range(loop, begin, bound(LLVMBuildAdd(builder_, thread_.number, module_.integer(1), "")),
+               body);
   }
 
-  void emit_range(const For& loop, Value begin, Value end) {
+  void emit_range(const For& loop, Value begin, Value end, const std::function<void()>& body) {
     const auto run = [&] {
       // Where addresses have 32 bits, a counter of 64 would take two registers.
       Type type = module_.size_type();
@@ -72,8 +72,9 @@ class KernelEmitter {
             last = LLVMBuildTruncOrBitCast(builder_, end, type, "");
       LLVMBasicBlockRef before = builder_.block(), top = builder_.begin_block("loop");
       Value counter = LLVMBuildPhi(builder_, type, "i");
-      emit_with(loop.var, LLVMBuildZExtOrBitCast(builder_, counter, LLVMTypeOf(begin), ""),
-                loop.body);
+      scopes_.enter(loop.var, LLVMBuildZExtOrBitCast(builder_, counter, LLVMTypeOf(begin), ""));
+      body();
+      scopes_.leave();
       std::array values{first, LLVMBuildNSWAdd(builder_, counter, LLVMConstInt(type, 1, 0), "")};
       std::array sources{before, builder_.block()};
       LLVMAddIncoming(counter, values.data(), sources.data(), 2);
@@ -114,7 +115,9 @@ class KernelEmitter {
   }
 
   void emit(const Let& let) {
-    emit_with(let.var, expressions().emit_position(let.position, let.var), let.body);
+    scopes_.enter(let.var, expressions().emit_position(let.position, let.var));
+    emit(let.body);
+    scopes_.leave();
   }
 
   void emit(const Allocate& allocate) {
@@ -141,6 +144,13 @@ class KernelEmitter {
     builder_.intrinsic(
         "llvm.prefetch", {module_.pointer_type()},
         {memory_.address(prefetch.buffer, prefetch.position), for_reading, into_l2, data});
+  }
+
+  void emit(const TileProduct& product) {
+    emit_tile_product(product, builder_, memory_, [&](const Var& step, const auto& body) {
+      emit_range({step, step.extent(), LoopKind::serial}, module_.integer(0),
+                 scopes_.index(step.extent()), body);
+    });
   }
 
   void emit(const Barrier& /*barrier*/) { emit_barrier(builder_, thread_); }

@@ -33,6 +33,8 @@ class MemoryEmitter {
 
   // `lanes` is null outside a vector loop.
   Value load(const Load& read, const Lanes* lanes);
+  // Neighbours from `position` on, or with no lanes one element.
+  Value load_whole(const Buffer& buffer, const Index& position, int64_t lanes);
   void store(const Write& write, Value value, const Lanes* lanes, bool may_spill);
 
   Value mask_of(const Lanes& lanes) const;
@@ -47,7 +49,6 @@ class MemoryEmitter {
   Value load_lanes(const Load& read, const Index& position, Lanes lanes);
   Value load_shuffled(const Buffer& buffer, const LanePattern& pattern, const Lanes& lanes);
   void store_lanes(const Buffer& buffer, const Index& position, Value value, const Lanes& lanes);
-  Value load_whole(const Buffer& buffer, const Index& position, int64_t lanes);
   void store_whole(const Buffer& buffer, const Index& position, Value value);
   Value masked(std::string_view name, Value pointer, Type vector, Value data, Value mask) const;
 

@@ -13,6 +13,7 @@
 #include "codegen/llvm/arm32.h"
 #include "codegen/llvm/systems.h"
 #include "support/error.h"
+#include "target/dot.h"
 
 namespace burnish::llvm {
 namespace {
@@ -74,6 +75,8 @@ Module::Module(const Target& target, bool is_static)
         {.where = triple, .cause = take(message), .cure = "install an LLVM that has this target"});
   for (const std::string& feature : target.features)
     features_ += (features_.empty() ? "+" : ",+") + feature;
+  if (has_amx(target))
+    for (const std::string_view feature : amx_features) features_.append(",+").append(feature);
   machine_.reset(LLVMCreateTargetMachine(
       back_end, triple.c_str(), baseline_cpu(target), features_.c_str(), LLVMCodeGenLevelDefault,
       target.system == System::bare_metal ? LLVMRelocStatic : LLVMRelocPIC, LLVMCodeModelDefault));

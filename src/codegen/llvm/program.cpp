@@ -9,9 +9,17 @@
 #include "codegen/llvm/standalone.h"
 #include "runtime/abi.h"
 #include "support/error.h"
+#include "target/dot.h"
 
 namespace burnish::llvm {
 namespace {
+
+std::vector<std::string> features_of(const Program& program, const Target& target) {
+  std::vector<std::string> features = target.features;
+  if (std::ranges::any_of(program.functions, has_tile_products, &Function::body))
+    features.insert(features.begin(), amx_features.begin(), amx_features.end());
+  return features;
+}
 
 // Constant data. Every field of the ABI's structures is an int64_t or a pointer.
 class Data {
@@ -86,7 +94,7 @@ void emit_program(Module& module, const Program& program, const WeightsPlace& we
   const Values fields{
       data.integer(abi::version),
       data.text(to_string(target)),
-      data.text(fmt::format("{}", fmt::join(target.features, ","))),
+      data.text(fmt::format("{}", fmt::join(features_of(program, target), ","))),
       data.integer(target.threads),
       entry,
       emit_resolve(module, program),

@@ -31,7 +31,18 @@ Values shrink(Call& call);
 Values swish(Call& call);
 Values thresholded_relu(Call& call);
 
-// convert_layers.cpp
+// convert_quantized.cpp
+Values conv_integer(Call& call);
+Values dequantize_linear(Call& call);
+Values dynamic_quantize_linear(Call& call);
+Values matmul_integer(Call& call);
+Values qlinear_conv(Call& call);
+Values qlinear_matmul(Call& call);
+Values quantize_linear(Call& call);
+
+// convert_layers.cpp. The first two take only their attributes and sizes from the node.
+Value average_pool_of(Call& call, Value x);
+Value convolve(Call& call, Value x, Value weights, std::optional<Value> bias);
 Values average_pool(Call& call);
 Values col2im(Call& call);
 Values conv(Call& call);

@@ -63,8 +63,8 @@ Sliding read_padded_sliding(Call& call, Shape size) {
   return sliding;
 }
 
-Shape kernel_of_weights(Call& call) {
-  const Value x = call.input(0), weights = call.input(1);
+Shape kernel_of_weights(Call& call, Value weights) {
+  const Value x = call.input(0);
   spell::need_image(x);
   spell::need_rank(weights, x.rank(), x.rank(), fmt::format("weights of {} dimensions", x.rank()));
   const Shape size = spell::dims_between(weights, 2, x.rank());
@@ -95,11 +95,12 @@ Value transpose_if(bool wanted, Value x) { return wanted ? spell::transpose_matr
 
 }  // namespace
 
-Values average_pool(Call& call) {
+Value average_pool_of(Call& call, Value x) {
   const Sliding sliding = pool_sliding(call);
-  return {
-      spell::average_pool(call.input(0), sliding, overhang(call), call.flag("count_include_pad"))};
+  return spell::average_pool(x, sliding, overhang(call), call.flag("count_include_pad"));
 }
+
+Values average_pool(Call& call) { return {average_pool_of(call, call.input(0))}; }
 
 Values col2im(Call& call) {
   spell::need_rank(call.input(0), 3, 3, "a batch, channels and places");
@@ -111,14 +112,18 @@ Values col2im(Call& call) {
   return {spell::add_windows(call.input(0), image, read_sliding(call, block))};
 }
 
+Value convolve(Call& call, Value x, Value weights, std::optional<Value> bias) {
+  const Sliding sliding = read_padded_sliding(call, kernel_of_weights(call, weights));
+  return spell::conv(x, weights, bias, sliding, call.positive("group", 1));
+}
+
 Values conv(Call& call) {
-  const Sliding sliding = read_padded_sliding(call, kernel_of_weights(call));
-  return {spell::conv(call.input(0), call.input(1), call.optional_input(2), sliding,
-                      call.positive("group", 1))};
+  const Value x = call.input(0), weights = call.input(1);
+  return {convolve(call, x, weights, call.optional_input(2))};
 }
 
 Values conv_transpose(Call& call) {
-  Sliding sliding = read_sliding(call, kernel_of_weights(call));
+  Sliding sliding = read_sliding(call, kernel_of_weights(call, call.input(1)));
   const Value x = call.input(0);
   const size_t rank = sliding.size.size();
   const std::vector<int64_t> extra = call.sizes("output_padding", rank, 0);

@@ -7,6 +7,17 @@
 
 namespace burnish::onnx::microsoft {
 
+// convert_quantized.cpp
+Values qgemm(Call& call);
+Values qlinear_add(Call& call);
+Values qlinear_average_pool(Call& call);
+Values qlinear_concat(Call& call);
+Values qlinear_global_average_pool(Call& call);
+Values qlinear_leaky_relu(Call& call);
+Values qlinear_mul(Call& call);
+Values qlinear_sigmoid(Call& call);
+Values qlinear_softmax(Call& call);
+
 // microsoft_attention.cpp
 Values attention(Call& call);
 Values group_query_attention(Call& call);

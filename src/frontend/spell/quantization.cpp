@@ -9,6 +9,7 @@
 #include "frontend/spell/arithmetic.h"
 #include "frontend/spell/axes.h"
 #include "ops/elementwise.h"
+#include "ops/quantize.h"
 #include "support/elements.h"
 
 namespace burnish::spell {
@@ -33,10 +34,13 @@ Value parameter(Value x, const Quantization& how, const std::vector<T>& numbers,
   return along(constant, axis, x.rank());
 }
 
-Value less_zero_point(Value x, const Quantization& how, DType dtype) {
-  const Value wide = ops::cast(x, dtype);
-  const bool is_symmetric = std::ranges::count(how.zero_points, 0) == std::ssize(how.zero_points);
-  return is_symmetric ? wide : wide - parameter(x, how, how.zero_points, dtype);
+Value zero_point_of(Value x, const Quantization& how, DType dtype) {
+  const auto fits = [&](int64_t zero) {
+    return to_scalar(dtype, static_cast<double>(zero)).integer == zero;
+  };
+  if (!is_integer(dtype) || !std::ranges::all_of(how.zero_points, fits))
+    throw invalid(fmt::format("a zero point of it is no {}", to_string(dtype)));
+  return parameter(x, how, how.zero_points, dtype);
 }
 
 Value saturate(Value x, DType dtype) {
@@ -47,18 +51,21 @@ Value saturate(Value x, DType dtype) {
 
 }  // namespace
 
-Value centre(Value x, const Quantization& how) { return less_zero_point(x, how, DType::i32); }
+Value centre(Value x, const Quantization& how) {
+  // A bias beside 16-bit activations has 64 bits.
+  if (x.dtype() == DType::i64) return x;
+  return ops::centre(x, zero_point_of(x, how, x.dtype()));
+}
 
 Value dequantize(Value x, const Quantization& how) {
-  const Value steps = less_zero_point(x, how, DType::f32);
-  return steps * parameter(x, how, how.scales, DType::f32);
+  return ops::mul(ops::cast(centre(x, how), DType::f32), parameter(x, how, how.scales, DType::f32));
 }
 
 Value quantize(Value x, const Quantization& how, DType dtype) {
   const Value steps = ops::cast(x, DType::f32) / parameter(x, how, how.scales, DType::f32);
   const Value size = unary(Fn::floor, unary(Fn::abs, steps) + 0.5);
-  const Value rounded = select(less(steps, 0), -size, size);
-  return saturate(rounded + parameter(x, how, how.zero_points, DType::f32), dtype);
+  return add_op(ops::Quantize(),
+                {select(less(steps, 0), -size, size), zero_point_of(x, how, dtype)});
 }
 
 // A scale is a fraction of 31 bits and a shift. The product with the fraction rounds its ties up,

@@ -1,7 +1,22 @@
-// Between real numbers and the integers that stand for them. An axis may count from the end.
+// Quantisation as TFLite has it, with constant parameters and its own roundings. An axis may count
+// from the end.
 #pragma once
 
 #include "graph/graph.h"
+
+namespace burnish {
+
+// real = (integer - zero_point) * scale, with one pair for the tensor or one for each place on
+// `axis`.
+struct Quantization {
+  std::vector<double> scales;
+  std::vector<int64_t> zero_points;
+  std::optional<int> axis;
+
+  bool operator==(const Quantization&) const = default;
+};
+
+}  // namespace burnish
 
 namespace burnish::spell {
 

@@ -11,6 +11,7 @@
 #include "frontend/common/errors.h"
 #include "frontend/common/stored.h"
 #include "frontend/inputs.h"
+#include "frontend/spell/quantization.h"
 #include "frontend/tensorflow/item.h"
 
 namespace burnish::tensorflow {

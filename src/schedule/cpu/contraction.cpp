@@ -11,6 +11,9 @@
 // With `flat`, the rows of a tile run on from one line of an image to the next, so that narrow
 // images fill their tiles. `unroll` unrolls the innermost reduction loop, and `prefetch` fetches
 // the next piece of the packed vectors during the arithmetic on this one.
+//
+// A dot product of narrow numbers takes several steps of the first reduction axis at once. They
+// then count as one term, in the knobs and in the estimates.
 #include "schedule/cpu/contraction.h"
 
 #include <algorithm>
@@ -18,6 +21,7 @@
 
 #include "schedule/cpu/access.h"
 #include "schedule/cpu/families.h"
+#include "target/dot.h"
 
 namespace burnish::cpu {
 namespace {
@@ -36,6 +40,29 @@ int64_t shared_run(const Load& read, const Var& column, int64_t lanes) {
       return run;
   }
   return 0;
+}
+
+// The steps of the first reduction axis that one instruction takes. They must lie side by side.
+int64_t steps_in_term(const Contraction& form, const Target& target) {
+  const DType type = form.scalars.buffer.dtype();
+  const int64_t steps = dot_terms(type);
+  if (!form.is_packable || !find_dot(target, type, form.vectors.buffer.dtype()) ||
+      mod(form.depth[0].extent(), steps) != 0)
+    return 1;
+  const Var term = Var::axis("term", floor_div(form.depth[0].extent(), steps)),
+            step = Var::axis("step", steps);
+  const Index position = form.scalars.buffer.position(
+      substitute(form.scalars.indices, {{form.depth[0], term * steps + step}}));
+  return stride_of(position, step) == 1 ? steps : 1;
+}
+
+// The target as a tile of these operands finds it.
+Target seen_by(const Contraction& form, Target target) {
+  const DType type = form.vectors.buffer.dtype();
+  const std::optional<Dot> dot = find_dot(target, form.scalars.buffer.dtype(), type);
+  // Its products wait in a register to be added.
+  if (dot == Dot::x86_pairs) --target.vector_registers;
+  return target;
 }
 
 // How many steps of the first reduction axis to take innermost, inside the taps of a window: a
@@ -72,27 +99,30 @@ struct Sizes {
                       // cache.
 };
 
-Sizes measure(const Kernel& kernel, const Contraction& form, bool flat, int64_t lanes) {
+Sizes measure(const Kernel& kernel, const Contraction& form, bool flat, const Target& target) {
+  const int64_t lanes = target.lanes(DType::f32), steps = steps_in_term(form, target),
+                element_bytes = size_bytes(form.scalars.buffer.dtype());
   Nest nest(kernel.stages[0]);
-  Sizes sizes{
-      .batch = typical_extent(nest, form.batch),
-      .vectors = divide_up(typical_extent(nest, form.column), lanes),
-      .depth = typical_extent(nest, form.depth[0]),
-      .depth_unit = inner_depth(form),
-      .scalar_bytes = static_cast<double>(product(form.scalars.buffer.shape()).typical() * 4),
-      .epilogue = epilogue_cost(nest, form.column, lanes)};
-  sizes.taps = typical_extent(nest, form.depth) / sizes.depth;
+  Sizes sizes{.batch = typical_extent(nest, form.batch),
+              .vectors = divide_up(typical_extent(nest, form.column), lanes),
+              .depth = typical_extent(nest, form.depth[0]) / steps,
+              .depth_unit = divide_up(inner_depth(form), steps),
+              .scalar_bytes = static_cast<double>(product(form.scalars.buffer.shape()).typical() *
+                                                  element_bytes),
+              .epilogue = epilogue_cost(nest, form.column, lanes)};
+  sizes.taps = typical_extent(nest, form.depth) / steps / sizes.depth;
   const Index& last = form.depth[0].extent();
-  sizes.innermost = last.is_constant() ? last.constant() : 0;
+  sizes.innermost = last.is_constant() ? last.constant() / steps : 0;
   if (sizes.depth_unit > 1)
     sizes.innermost = sizes.innermost % sizes.depth_unit == 0 ? sizes.depth_unit : 0;
   const std::vector<Var> rows = arrange_rows(nest, form, flat);
   sizes.width = typical_extent(nest, rows.back());
   sizes.lines = typical_extent(nest, rows) / sizes.width;
   sizes.is_symbolic = !nest.extent(rows.back()).is_constant();
-  constexpr int64_t colliding_floats = 512;
+  constexpr int64_t colliding_bytes = 2048;
   sizes.rows_collide =
-      !form.rows.empty() && typical_stride(form.scalars, form.rows.back()) % colliding_floats == 0;
+      !form.rows.empty() &&
+      typical_stride(form.scalars, form.rows.back()) * element_bytes % colliding_bytes == 0;
   return sizes;
 }
 
@@ -226,9 +256,11 @@ std::optional<Contraction> find_contraction(const Kernel& kernel, int64_t lanes)
   const std::shared_ptr<const Reduction> reduction = reduction_of(stage.writes);
   const Apply* term =
       reduction && reduction->reducer == Reducer::sum ? reduction->sources[0].as<Apply>() : nullptr;
-  if (!term || term->fn != Fn::mul || reduction->sources[0].dtype() != DType::f32)
-    return std::nullopt;
-  const Load *left = term->arguments[0].as<Load>(), *right = term->arguments[1].as<Load>();
+  if (!term || term->fn != Fn::mul) return std::nullopt;
+  const auto operand = [](const Expr& x) {
+    return x.as<Load>() && x.dtype() == DType::f32 ? x.as<Load>() : as_widened_load(x);
+  };
+  const Load *left = operand(term->arguments[0]), *right = operand(term->arguments[1]);
   if (!left || !right) return std::nullopt;
 
   const Nest nest(stage);
@@ -273,8 +305,9 @@ std::vector<Choice> list_contractions(const Kernel& kernel, const Target& target
 
   std::vector<Choice> choices;
   for (const bool flat : {false, true}) {
-    const Sizes sizes = measure(kernel, *form, flat, lanes);
-    for (const Tile tile : list_tiles(sizes.width, group_vectors, sizes.is_symbolic, target)) {
+    const Sizes sizes = measure(kernel, *form, flat, target);
+    for (const Tile tile :
+         list_tiles(sizes.width, group_vectors, sizes.is_symbolic, seen_by(*form, target))) {
       if ((flat && tile.rows > most_flat_rows) ||
           (group_vectors < sizes.vectors && group_vectors % tile.vectors != 0))
         continue;
@@ -320,14 +353,21 @@ ScheduledLoops apply_contraction(const Kernel& kernel, const Knobs& knobs, const
   std::vector<Var> terms = form.depth;
   std::optional<Var> pass;
   int64_t depth = setting.depth;
-  if (const int64_t unit = inner_depth(form); unit > 1) {
+  const int64_t steps = steps_in_term(form, target);
+  std::optional<Var> step;
+  if (steps > 1) {
+    const Split dots = nest.split(terms[0], steps);
+    terms[0] = dots.outer;
+    step = dots.inner;
+  }
+  if (const int64_t unit = divide_up(inner_depth(form), steps); unit > 1) {
     const Split channels = nest.split(terms[0], unit);
     terms[0] = channels.outer;
     terms.push_back(channels.inner);
     depth = divide_up(depth, unit);
   }
   // With no terms there would be no pass, and so no last one to write the results.
-  if (setting.depth < form.depth[0].extent().typical() &&
+  if (setting.depth * steps < form.depth[0].extent().typical() &&
       always_at_most(1, form.depth[0].extent())) {
     const Split passes = nest.split(terms[0], depth);
     pass = passes.outer;
@@ -353,8 +393,10 @@ ScheduledLoops apply_contraction(const Kernel& kernel, const Knobs& knobs, const
   nest.move_outermost(shared);
 
   ScheduledLoops result;
+  if (step) nest.move_innermost({*step});
   if (form.is_packable) result.packings = {nest.pack(form.vectors.buffer)};
   if (setting.prefetch) nest.prefetch_next_piece(result.packings[0].packed, blocks.inner);
+  if (step) nest.write_out(*step);
   if (form.is_copied) nest.copy_at(nest.reduced_loads().at(vectors_first ? 0 : 1), shared.back());
   share_out(nest, shared);
   result.body = nest.lower();

@@ -22,6 +22,10 @@ ScheduledLoops apply_compact(const Kernel& kernel, const Knobs& knobs, const Tar
 std::vector<Choice> list_strassens(const Kernel& kernel, const Target& target);
 ScheduledLoops apply_strassen(const Kernel& kernel, const Knobs& knobs, const Target& target);
 
+// A contraction of narrow numbers with constant weights, on Intel's tile registers.
+std::vector<Choice> list_amx_products(const Kernel& kernel, const Target& target);
+ScheduledLoops apply_amx_product(const Kernel& kernel, const Knobs& knobs, const Target& target);
+
 // Any other reduction, for a vector of results at a time: depthwise convolutions and pools.
 std::vector<Choice> list_stencils(const Kernel& kernel, const Target& target);
 ScheduledLoops apply_stencil(const Kernel& kernel, const Knobs& knobs, const Target& target);

@@ -104,8 +104,9 @@ Stage multiply(const TransformedStages& stages) {
 }  // namespace
 
 bool is_transformable(const Contraction& form, int64_t lanes) {
-  return form.is_packable && form.batch.empty() && !form.rows.empty() &&
-         !moves(form.scalars, form.column) && vector_cost(form.scalars, form.depth[0], lanes) <= 1;
+  return form.vectors.buffer.dtype() == DType::f32 && form.is_packable && form.batch.empty() &&
+         !form.rows.empty() && !moves(form.scalars, form.column) &&
+         vector_cost(form.scalars, form.depth[0], lanes) <= 1;
 }
 
 Stage write_points(const std::string& name, const Var& first, const Var& second,

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <sched.h>
 #include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -113,6 +115,15 @@ std::vector<int> allowed_cores() {
 int usable_cores() {
   const int count = static_cast<int>(allowed_cores().size());
   return std::min(count, quota_cores("/proc/self/cgroup", "/sys/fs/cgroup").value_or(count));
+}
+
+bool ask_for_tiles() {
+#if defined(__x86_64__)
+  constexpr int request_permission = 0x1023, tile_data = 18;
+  return ::syscall(SYS_arch_prctl, request_permission, tile_data) == 0;
+#else
+  return false;
+#endif
 }
 
 void move_to_cpu(int cpu) {

@@ -54,4 +54,6 @@ std::vector<int> allowed_cores() {
 // macOS lets no program choose.
 void move_to_cpu(int /*cpu*/) {}
 
+bool ask_for_tiles() { return false; }
+
 }  // namespace burnish

@@ -47,6 +47,8 @@ std::vector<int> allowed_cores() {
 
 int usable_cores() { return static_cast<int>(allowed_cores().size()); }
 
+bool ask_for_tiles() { return true; }
+
 void move_to_cpu(int cpu) { ::SetThreadIdealProcessor(::GetCurrentThread(), cpu); }
 
 }  // namespace burnish

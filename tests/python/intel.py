@@ -1,0 +1,47 @@
+"""Runs code for Intel's dot products and tiles on any x86-64 CPU.
+
+Clang compiles a package's LLVM IR again, with calls of tests/programs/intel.c in place of those
+instructions. So all is tested but LLVM's encoding of them, and the processor itself.
+"""
+
+import re
+import tarfile
+from pathlib import Path
+
+from harness import ROOT, compiled, dumped
+from machines import tool
+
+
+def modelled(model, *flags):
+    """The package's folder, and the assembly code that it had at first."""
+    compiled(model, *flags, "--dump-code", "ll,asm", output="real.tar")
+    with tarfile.open("real.tar") as package:
+        package.extractall("modelled")
+    code = dumped("library.ll", "real.tar")
+    code = re.sub(r"^attributes (#\d+) = .*", r"attributes \1 = { nounwind }", code, flags=re.M)
+    code = re.sub(r'(c")((?:amx|avx)[\w,.-]+)', lambda x: x[1] + r"\00" * len(x[2]), code)
+    code = code.replace(" immarg", "")
+
+    # Vectors go through memory, which every CPU passes alike.
+    vectors = r"^declare (<(\d+) x \w+>) @llvm\.x86\.\w+\.(\w*dp\w+)\.\d+\((.*)\) #\d+"
+    code = re.sub(vectors, _call_with_pointers, code, flags=re.M)
+    code = re.sub(r"@llvm\.x86\.\w+\.(\w*dp\w+)\.\d+", r"@vector_\1", code)
+    code = re.sub(r"@llvm\.x86\.(ldtilecfg|tile\w+|tdp\w+)", r"@\1", code)
+    Path("modelled.ll").write_text(code)
+
+    [library] = Path("modelled").glob("*.so")
+    sources = "modelled.ll", ROOT / "tests/programs/intel.c"
+    tool("clang-22", "-w", "-O1", "-shared", "-fPIC", *sources, "-o", library)
+    return "modelled", dumped("library.s", "real.tar")
+
+
+def _call_with_pointers(declaration):
+    result, lanes, name, parameters = declaration.groups()
+    types = list(enumerate(parameters.split(", ")))
+    stores = "".join(f"%p{i} = alloca {t}\nstore {t} %v{i}, ptr %p{i}\n" for i, t in types)
+    return f"""declare void @{name}(ptr, ptr, ptr, i32)
+define private {result} @vector_{name}({", ".join(f"{t} %v{i}" for i, t in types)}) noinline {{
+{stores}call void @{name}(ptr %p0, ptr %p1, ptr %p2, i32 {lanes})
+%sum = load {result}, ptr %p0
+ret {result} %sum
+}}"""
