@@ -374,6 +374,10 @@ bool depends_on(const Index& index, const Var& var) {
   });
 }
 
+bool any_depends_on(const Indices& indices, const Var& var) {
+  return std::ranges::any_of(indices, [&](const Index& index) { return depends_on(index, var); });
+}
+
 std::optional<Index> stride_of(const Index& index, const Var& var) {
   Index stride = 0;
   for (const Term& term : index.terms()) {

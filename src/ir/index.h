@@ -128,6 +128,7 @@ Indices substitute(const Indices& indices, const Substitution& values);
 
 void for_each_var(const Index& index, const std::function<void(const Var&)>& visit);
 bool depends_on(const Index& index, const Var& var);
+bool any_depends_on(const Indices& indices, const Var& var);
 
 // How far `index` moves for each step of `var`, if that is the same for every step.
 std::optional<Index> stride_of(const Index& index, const Var& var);

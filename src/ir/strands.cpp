@@ -9,10 +9,7 @@ using Link = Strand::Link;
 
 bool is_among(const auto& range, const auto& item) { return std::ranges::count(range, item) > 0; }
 
-bool moves(const Load& access, const Var& axis) {
-  return std::ranges::any_of(access.indices,
-                             [&](const Index& index) { return depends_on(index, axis); });
-}
+bool moves(const Load& access, const Var& axis) { return any_depends_on(access.indices, axis); }
 
 // How `read`, in a stage that has `axis`, follows the axes of the stage that made `write`.
 std::optional<Link> follow(const Load& read, const Var& axis, const Stage& reader,

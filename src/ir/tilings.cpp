@@ -49,9 +49,7 @@ std::vector<Demand> find_demands(const Kernel& kernel, const std::vector<Strand>
               std::ranges::count(stage.writes, buffer, &Write::buffer) > 0,
               touched.contains(buffer) || std::ranges::count(own, buffer) > 0};
       for (const Strand& strand : strands)
-        use.moves.push_back(std::ranges::any_of(access.indices, [&](const Index& index) {
-          return depends_on(index, strand.links[demands.size()].axis);
-        }));
+        use.moves.push_back(any_depends_on(access.indices, strand.links[demands.size()].axis));
       demand.cycles += elements / lanes / target.loads_per_cycle;
       demand.uses.push_back(std::move(use));
     }

@@ -262,8 +262,9 @@ Graph with_copies(const Graph& graph, const Conflicts& conflicts) {
 }  // namespace
 
 bool may_use_winograd(const TensorType& weights, const Target& target) {
-  return weights.dtype == DType::f32 && weights.size() != weights.dim(0) * weights.dim(1) &&
-         always_at_most(target.lanes(weights.dtype), weights.dim(1));
+  return (weights.dtype == DType::f32 || weights.dtype == DType::i16) &&
+         weights.size() != weights.dim(0) * weights.dim(1) &&
+         always_at_most(target.lanes(DType::f32), weights.dim(1));
 }
 
 Layout blocked_layout(const TensorType& type, Channels channels, const Target& target,

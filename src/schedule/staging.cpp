@@ -12,10 +12,6 @@ constexpr int64_t cache_line_bytes = 64;
 // for.
 constexpr int64_t most_prefetches_in_a_row = 4;
 
-bool moves(const Indices& indices, const Var& var) {
-  return std::ranges::any_of(indices, [&](const Index& index) { return depends_on(index, var); });
-}
-
 Rewriter::Rule redirect(const Buffer& from, std::function<Expr(const Indices&)> read) {
   return [from, read = std::move(read)](const Expr& x) {
     const auto* old = x.as<Load>();
@@ -73,7 +69,7 @@ Packing Nest::pack(const Buffer& constant) {
 
   std::vector<Var> loops = home_ ? home_->enclosing : std::vector<Var>();
   for (const Loop& loop : loops_) loops.push_back(loop.var);
-  std::erase_if(loops, [&](const Var& loop) { return !moves(indices, loop); });
+  std::erase_if(loops, [&](const Var& loop) { return !any_depends_on(indices, loop); });
   // Loops that were cut from one make one axis again, so that schedules whose copies would be the
   // same bytes also have the same recipe for them.
   Shape shape;
@@ -117,7 +113,7 @@ void Nest::prefetch_next_piece(const Buffer& packed, const Var& loop) {
   Substitution at_start;
   int64_t piece = 1;
   for (const Loop& inner : std::span(loops_).subspan(position(loop))) {
-    if (!moves(indices, inner.var)) continue;
+    if (!any_depends_on(indices, inner.var)) continue;
     at_start.emplace(inner.var, 0);
     piece *= most_iterations(inner.var);
   }
@@ -159,7 +155,7 @@ void Nest::prefetch_next_writes(const Var& loop) {
         producers_,
         [&, &buffer = buffer](const Nest& producer) { return producer.home_->buffer == buffer; });
     const auto is_moved_by = [&, &indices = indices](const Loop& inner) {
-      return moves(indices, inner.var);
+      return any_depends_on(indices, inner.var);
     };
     // What only the columns move, such as a bias, is small.
     if (is_staged || !std::ranges::all_of(std::span(loops_).subspan(position(loop)), is_moved_by))
@@ -227,7 +223,7 @@ void Nest::copy_at(const Load& operand, const Var& loop) {
   Shape shape;
   Indices at;
   for (const Loop& inner : std::span(loops_).subspan(position(loop) + 1)) {
-    if (!moves(operand.indices, inner.var)) continue;
+    if (!any_depends_on(operand.indices, inner.var)) continue;
     const bool is_vector = inner.kind == LoopKind::vector;
     copy.loops_.push_back(
         {inner.var, inner.extent, false, is_vector ? inner.kind : LoopKind::serial});

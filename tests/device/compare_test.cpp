@@ -12,13 +12,14 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-bool agree(DType type, const std::vector<double>& expected, const std::vector<double>& actual) {
+bool agree(DType type, const std::vector<double>& expected, const std::vector<double>& actual,
+           bool rounds = false) {
   const auto tensor_of = [&](const std::vector<double>& values) {
     const Tensor tensor(type, {std::ssize(values)});
     for (int64_t i = 0; i < tensor.size(); ++i) store_element(tensor, i, values[i]);
     return tensor;
   };
-  return !find_difference(type, tensor_of(expected).bytes(), tensor_of(actual).bytes());
+  return !find_difference(type, tensor_of(expected).bytes(), tensor_of(actual).bytes(), rounds);
 }
 
 TEST(Compare, FloatsMayErrByAShareOfTheLargest) {
@@ -42,6 +43,14 @@ TEST(Compare, InfinitiesAndNansMustAgree) {
 TEST(Compare, AHalosFillExcusesNoError) {
   for (const double fill : {-infinity, double{std::numeric_limits<float>::lowest()}})
     EXPECT_FALSE(agree(DType::f32, {fill, 1}, {fill, 2}));
+}
+
+TEST(Compare, AFewRoundedSumsMayBeOneStepOff) {
+  for (const DType type : {DType::u8, DType::f32}) {
+    EXPECT_TRUE(agree(type, {124, 7, 9}, {123, 7, 9}, true));
+    EXPECT_FALSE(agree(type, {124, 7, 9}, {124, 7, 11}, true));
+    EXPECT_FALSE(agree(type, {124, 7, 9}, {124, 8, 10}, true));
+  }
 }
 
 TEST(Compare, IntegersMatchExactly) {

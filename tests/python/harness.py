@@ -65,7 +65,7 @@ def compiled(model, *flags, output="model.so"):
 
 def dumped(name, library="model.so"):
     """What --dump-code wrote."""
-    [path] = Path(f"{library}.dump").glob(f"*-{name}")
+    [path] = Path(f"{library}.dump").glob(f"*{name}")
     return path.read_text()
 
 

@@ -5,10 +5,13 @@ instructions. So all is tested but LLVM's encoding of them, and the processor it
 """
 
 import re
+import shlex
+import sys
 import tarfile
 from pathlib import Path
 
-from harness import ROOT, compiled, dumped
+from harness import BURNISH, ROOT, compiled, dumped
+from logs import LOG, crowned, records, rewrite, tune
 from machines import tool
 
 
@@ -33,6 +36,17 @@ def modelled(model, *flags):
     sources = "modelled.ll", ROOT / "tests/programs/intel.c"
     tool("clang-22", "-w", "-O1", "-shared", "-fPIC", *sources, "-o", library)
     return "modelled", dumped("library.s", "real.tar")
+
+
+def on_tiles(model, knobs, *flags):
+    """The flags that compile the model's one product for AMX, which only a record can choose."""
+    flags = "--target", "llvm -mcpu=sapphirerapids", "--threads", 2, *flags
+    worker = [sys.executable, str(Path(__file__).with_name("impostor.py")), str(BURNISH), "worker"]
+    tune(model, "--worker", shlex.join(worker), "--trials", 4, *flags)
+    [default] = [x for x in records() if x.get("default") and " over " in x["task"]][:1]
+    schedule = {"family": "amx", "version": 1, "knobs": knobs}
+    rewrite([default, crowned(default | {"schedule": schedule, "default": False}, gain=2)])
+    return *flags, "--tuning-records", LOG
 
 
 def _call_with_pointers(declaration):

@@ -1,12 +1,11 @@
 """Moves that become addressing, and attention in each way that exporters spell it."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 from builder import Model, onnx_reference
-from harness import TARGETS
+from harness import TARGETS, dumped
 
 HEADS, WIDTH = 4, 8
 FEATURES = HEADS * WIDTH
@@ -179,8 +178,7 @@ LOOKALIKES = [
 
 def count_attentions():
     """The products that read the softmax's powers before they are divided."""
-    [file] = Path("model.so.dump").glob("*respell-attention.graph")
-    text = file.read_text()
+    text = dumped("respell-attention.graph")
     powers = set(re.findall(r"(%\d+)[^=\n]* = exp\b", text))
     return sum(x in powers for x in re.findall(r"= matmul\W*?(%\d+)", text))
 

@@ -7,14 +7,9 @@ from pathlib import Path
 
 import pytest
 from builder import Model
-from harness import BURNISH, burnish, compiled
+from harness import BURNISH, burnish, compiled, dumped
 
 MATMUL = "op:matmul,m=8,n=64,k=64"
-
-
-def dump(suffix):
-    [file] = Path("model.so.dump").glob(f"*{suffix}")
-    return file.read_text()
 
 
 def test_each_stage_is_dumped_in_order():
@@ -22,9 +17,9 @@ def test_each_stage_is_dumped_in_order():
     names = sorted(file.name for file in Path("model.so.dump").iterdir())
     assert names[0] == "00-import.graph"
     assert [Path(name).suffix for name in names[-4:]] == [".graph", ".loops", ".ll", ".s"]
-    assert "matmul" in dump("import.graph")
-    assert "parallel" in dump(".loops")
-    assert re.search(r"<\d+ x float>", dump(".ll"))
+    assert "matmul" in dumped("import.graph")
+    assert "parallel" in dumped(".loops")
+    assert re.search(r"<\d+ x float>", dumped(".ll"))
 
 
 @pytest.mark.parametrize(
@@ -40,7 +35,7 @@ def test_every_target_gets_its_widest_vectors(target, multiply_add):
     x = m.node("Sigmoid", m.node("Conv", m.input(1, 3, 9, 9), m.uniform(40, 3, 3, 3)))
     m.case("Softmax", m.node("Reshape", x, [8, -1]))
     compiled(m.save(), "--target", f"llvm {target}", "--dump-code", "asm")
-    assert re.search(multiply_add, dump(".s"))
+    assert re.search(multiply_add, dumped(".s"))
 
 
 def test_a_module_is_exported_under_its_name():

@@ -1,5 +1,8 @@
 """Quantised ONNX models, on every kind of dot product that runs here."""
 
+import json
+import re
+
 import numpy as np
 import onnx
 import pytest
@@ -15,9 +18,10 @@ from harness import (
     shared,
     tuned,
 )
+from intel import modelled, on_tiles
 from machines import AARCH64, ARMV7, run_there
 from onnxruntime import quantization
-from quantized import integer_products, one_step_apart, quantized_layers
+from quantized import integer_products, one_step_apart, quantized_layers, whole_range
 
 
 @pytest.mark.parametrize("cpu", ["native", "x86-64-v2", "core-avx2"])
@@ -38,6 +42,40 @@ def test_integer_products_on_arm(machine, features, instruction):
     library = compiled(m.save(), "--target", target, "--dump-code", "asm")
     assert instruction in dumped("library.s")
     assert_match(run_there(machine, library, m.feeds), onnx_reference("model.onnx", m.feeds))
+
+
+@pytest.mark.parametrize(
+    ("cpu", "register"), [("alderlake", "ymm"), ("cascadelake", "zmm")], ids=["avx", "avx512"]
+)
+def test_integer_products_in_a_model_of_vnni(cpu, register):
+    m = integer_products()
+    package, assembly = modelled(m.save(), "--target", f"llvm -mcpu={cpu}")
+    assert re.search(f"vpdpbusd.*{register}", assembly)
+    assert re.search(f"vpdpwssd.*{register}", assembly)
+    assert_match(run(package, m.feeds), onnx_reference("model.onnx", m.feeds))
+
+
+@pytest.mark.parametrize("knobs", [{"block": 1, "parts": 1}, {"block": 2, "parts": 2}], ids=str)
+def test_integer_products_in_a_model_of_amx(knobs):
+    m = Model()
+    x = m.given(whole_range(m, np.uint8, 1, 48, 9, 11))
+    weights = whole_range(m, np.int8, 70, 48, 3, 3)
+    m.case("ConvInteger", x, weights, np.uint8(7), pads=[1] * 4)
+    package, assembly = modelled(m.save(), *on_tiles("model.onnx", knobs))
+    assert "tdpbusd" in assembly
+    assert_match(run(package, m.feeds), onnx_reference("model.onnx", m.feeds))
+
+
+def test_winograd_is_exact_at_the_extremes():
+    m = Model()
+    signs = m.random.integers(0, 2, (1, 896, 13, 14), np.uint8)
+    x, weights = 255 * signs, 255 * m.random.integers(0, 2, (32, 896, 3, 3), np.uint8)
+    x[..., :4], weights[:2] = 255, 255
+    m.case("ConvInteger", m.given(x), weights, pads=[1] * 4)
+    m.case("ConvInteger", m.given(x[:, :64]), weights[:, :64, :1], np.uint8(255), np.uint8(9))
+    m.check("--target", "llvm -mcpu=core-avx2", oracle=onnx_reference)
+    steps = json.loads(burnish("inspect", "model.so", "--json").stdout)["steps"]
+    assert any("winograd" in step["schedule"] for step in steps if "896x3x3" in step["kernel"])
 
 
 def test_layers_between_quantize_and_dequantize():

@@ -11,7 +11,7 @@ import onnx
 import pytest
 import saboteur
 from builder import Model
-from harness import assert_match, burnish, compiled, normal, onnx_runtime, shared
+from harness import assert_match, burnish, compiled, dumped, normal, onnx_runtime, shared
 from logs import records, tune
 from machines import (
     AARCH64,
@@ -106,8 +106,7 @@ def test_arithmetic_that_would_call_a_library(machine):
 )
 def test_arm_code_uses_neon(machine, multiply_add):
     library = compile_for(machine, small_network().save(), "--dump-code", "asm")
-    [assembly] = Path(f"{library}.dump").glob("*.s")
-    assert re.search(multiply_add, assembly.read_text())
+    assert re.search(multiply_add, dumped(".s", library))
 
 
 @pytest.mark.parametrize("cpu", ["generic", "cortex-a53"])
@@ -141,8 +140,7 @@ def test_a_large_stack_frame_touches_each_page():
     # Inlined arithmetic that has far more values than there are registers.
     m.case("Sin", m.node("Gelu", m.node("MatMul", m.input(64, 256), m.uniform(256, 256) / 8)))
     library = compile_for(WINDOWS, m.save(), "--dump-code", "asm")
-    [assembly] = Path(f"{library}.dump").glob("*.s")
-    kernel = re.search(r"^model_contraction_0:.*?retq", assembly.read_text(), re.S | re.M)[0]
+    kernel = re.search(r"^model_contraction_0:.*?retq", dumped(".s", library), re.S | re.M)[0]
     assert int(re.search(r"\$(\d+), %eax.*\n\s+callq\s+___chkstk_ms", kernel)[1]) > 4096
     actual = run_there(WINDOWS, library, m.feeds, "--threads", 3)
     assert_match(actual, onnx_runtime("model.onnx", m.feeds))

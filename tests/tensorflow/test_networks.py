@@ -3,7 +3,6 @@
 from functools import cache
 from pathlib import Path
 
-import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -20,25 +19,19 @@ from oracles import (
     write_tflite,
 )
 
+from bench.tensorflow import export
+from bench.tensorflow.networks import NAMES, images
+
 PORTRAIT = Path("/usr/share/matplotlib/mpl-data/sample_data/grace_hopper.jpg")
-NETWORKS = "ResNet50", "MobileNetV2", "InceptionV3", "EfficientNetB0"
 
 
 @cache
 def network(name):
-    """With random weights. Its batch norms have seen images, or no signal would get through."""
-    keras.utils.set_random_seed(0)
-    model = getattr(keras.applications, name)(weights=None)
-    images = uniform(0, 255, 2, *model.input_shape[1:])
-    for layer in model.layers:
-        if isinstance(layer, keras.layers.BatchNormalization):
-            layer.momentum = 0.0
-    model(images, training=True)
-    return model, images[:1]
+    return export.network(name), images(name, 1)
 
 
 @pytest.mark.parametrize("form", ["graph_def", "saved_model", "tflite"])
-@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("name", NAMES)
 def test_keras(name, form):
     model, image = network(name)
     concrete = traced(model, [image])

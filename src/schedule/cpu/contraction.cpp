@@ -56,15 +56,6 @@ int64_t steps_in_term(const Contraction& form, const Target& target) {
   return stride_of(position, step) == 1 ? steps : 1;
 }
 
-// The target as a tile of these operands finds it.
-Target seen_by(const Contraction& form, Target target) {
-  const DType type = form.vectors.buffer.dtype();
-  const std::optional<Dot> dot = find_dot(target, form.scalars.buffer.dtype(), type);
-  // Its products wait in a register to be added.
-  if (dot == Dot::x86_pairs) --target.vector_registers;
-  return target;
-}
-
 // How many steps of the first reduction axis to take innermost, inside the taps of a window: a
 // block of channels where they lie side by side. Elsewhere a few, since unrolled taps would share
 // their scalars among rows, and there are no registers to keep them in.
@@ -293,6 +284,14 @@ std::optional<Contraction> find_contraction(const Kernel& kernel, int64_t lanes)
     }
   }
   return best;
+}
+
+Target seen_by(const Contraction& form, Target target) {
+  const DType type = form.vectors.buffer.dtype();
+  const std::optional<Dot> dot = find_dot(target, form.scalars.buffer.dtype(), type);
+  // Its products wait in a register to be added.
+  if (dot == Dot::x86_pairs) --target.vector_registers;
+  return target;
 }
 
 std::vector<Choice> list_contractions(const Kernel& kernel, const Target& target) {

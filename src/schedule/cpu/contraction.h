@@ -26,6 +26,9 @@ struct Contraction {
 // In terms of the axes of the kernel's stage.
 std::optional<Contraction> find_contraction(const Kernel& kernel, int64_t lanes);
 
+// The target as a register tile of these operands finds it.
+Target seen_by(const Contraction& form, Target target);
+
 // The tiles worth trying for a result of `rows` by `vectors`: those that fit the registers and do
 // not leave most of them empty. Where the rows are symbolic, a last tile costs as much as a whole
 // one, so tiles are short.

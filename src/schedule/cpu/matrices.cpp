@@ -9,7 +9,8 @@ namespace burnish::cpu {
 std::optional<Matrices> Matrices::find(const Kernel& kernel, int64_t side, int64_t lanes) {
   constexpr int64_t fewest_tiles = 8, fewest_vectors = 4;
   const std::optional<Contraction> form = find_contraction(kernel, lanes);
-  if (!form || !is_transformable(*form, lanes)) return std::nullopt;
+  if (!form || form->vectors.buffer.dtype() != DType::f32 || !is_transformable(*form, lanes))
+    return std::nullopt;
   const auto is_whole = [&](const Var& axis) { return mod(axis.extent(), side * lanes) == 0; };
   const bool is_blocked = std::ranges::any_of(
       kernel.outputs, [](const Buffer& output) { return output.layout().blocking.has_value(); });

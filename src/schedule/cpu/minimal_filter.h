@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "ir/expr.h"
+#include "target/traffic.h"
 
 namespace burnish::cpu {
 
@@ -33,7 +34,7 @@ class MinimalFilter {
 
  private:
   int64_t phases() const { return std::min(stride_, taps_); }
-  int64_t taps_of(int64_t phase) const { return (taps_ - phase + stride_ - 1) / stride_; }
+  int64_t taps_of(int64_t phase) const { return divide_up(taps_ - phase, stride_); }
   Exprs in_phase(const Exprs& values, int64_t phase, int64_t count) const;
 
   int64_t results_;

@@ -16,6 +16,7 @@
 
 #include "schedule/cpu/access.h"
 #include "schedule/long_chain.h"
+#include "target/dot.h"
 
 namespace burnish::cpu {
 namespace {
@@ -95,8 +96,9 @@ Stage multiply(const TransformedStages& stages) {
   const Var point = Var::axis("point", shape[0]), tile = Var::axis("tile", shape[1]),
             column = Var::axis("column", shape[2]);
   const Expr sum = reduce(Reducer::sum, {inputs.shape()[2]}, [&](const Indices& channel) {
-    const Expr input = load(inputs, {point, tile, channel[0]});
-    return input * load(weights, {point, column, channel[0]});
+    const DType type = stages.products.dtype();
+    const Expr input = cast(type, load(inputs, {point, tile, channel[0]}));
+    return input * cast(type, load(weights, {point, column, channel[0]}));
   });
   return {{point, tile, column}, {{stages.products, {point, tile, column}, sum}}};
 }
@@ -104,17 +106,17 @@ Stage multiply(const TransformedStages& stages) {
 }  // namespace
 
 bool is_transformable(const Contraction& form, int64_t lanes) {
-  return form.vectors.buffer.dtype() == DType::f32 && form.is_packable && form.batch.empty() &&
-         !form.rows.empty() && !moves(form.scalars, form.column) &&
-         vector_cost(form.scalars, form.depth[0], lanes) <= 1;
+  return form.is_packable && form.batch.empty() && !form.rows.empty() &&
+         !moves(form.scalars, form.column) && vector_cost(form.scalars, form.depth[0], lanes) <= 1;
 }
 
 Stage write_points(const std::string& name, const Var& first, const Var& second,
                    const Exprs& values) {
-  const Buffer buffer(name, DType::f32, {std::ssize(values), first.extent(), second.extent()});
+  const DType type = is_float(values[0].dtype()) ? DType::f32 : values[0].dtype();
+  const Buffer buffer(name, type, {std::ssize(values), first.extent(), second.extent()});
   Stage stage{{first, second}};
   for (int64_t point = 0; point < std::ssize(values); ++point)
-    stage.writes.push_back({buffer, {point, first, second}, cast(DType::f32, values[point])});
+    stage.writes.push_back({buffer, {point, first, second}, cast(type, values[point])});
   return stage;
 }
 
@@ -212,20 +214,30 @@ ScheduledLoops apply_transformed(const TransformedStages& stages, const Knobs& k
 
   const std::vector<Var> axes = products.spatial_loops();
   Var channel = products.reduction_loops()[0];
+  const int64_t steps = dot_terms(stages.inputs.writes[0].buffer.dtype());
+  std::optional<Var> step;
   if (mod(channel.extent(), lanes) == 0) {
     channel = products.split(channel, lanes).inner;
-    products.unroll(products.split(channel, unrolling_of(tile, target)).inner);
+    if (steps > 1) {
+      const Split dots = products.split(channel, steps);
+      channel = dots.outer;
+      step = dots.inner;
+    }
+    products.unroll(
+        products.split(channel, std::min(unrolling_of(tile, target), lanes / steps)).inner);
   } else {
     products.split(channel, lanes);
   }
   const TiledLoops product_tiles = tile_registers(products, axes[1], axes[2], tile, lanes);
   products.move_outermost({product_tiles.vector_tiles, axes[0], product_tiles.row_tiles});
+  if (step) products.move_innermost({*step});
   Packing packing = products.pack(stages.weights.writes[0].buffer);
   packing.stages.insert(packing.stages.begin(), stages.weights);
-  if (knobs.at("prefetch") != 0)
+  if (knobs.at("prefetch") != 0) {
     products.prefetch_next_piece(packing.packed, product_tiles.row_tiles);
-
-  if (knobs.at("prefetch") != 0) results.prefetch_next_writes(parts.inner);
+    results.prefetch_next_writes(parts.inner);
+  }
+  if (step) products.write_out(*step);
 
   share_out(results, {tiles.outer, parts.outer});
   return {results.lower(), {packing}};

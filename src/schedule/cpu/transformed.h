@@ -36,7 +36,7 @@ Writes writes_at(const Stage& stage, const Substitution& places, const Expr& tot
 
 struct TransformedSizes {
   Index tiles;
-  int64_t points, channels, vectors;
+  int64_t points, channels, vectors;  // The channels that fill a lane together count as one.
   // For one tile: to transform a vector of channels, and to transform and write one of columns.
   double input_cycles, result_cycles;
   double work_share;

@@ -1,11 +1,16 @@
 // A convolution in Winograd's way. The image is cut into tiles of `results` places along each
 // sliding axis: the m of F(m, r). The other knobs are in transformed.cpp.
+//
+// F(2, r) also serves int16 operands, which hold centred bytes, and is then exact: its inputs and
+// results only add and subtract, and the halves in its weights are scaled away.
 #include <algorithm>
+#include <cmath>
 
 #include "schedule/cpu/access.h"
 #include "schedule/cpu/families.h"
 #include "schedule/cpu/minimal_filter.h"
 #include "schedule/cpu/transformed.h"
+#include "target/dot.h"
 
 namespace burnish::cpu {
 namespace {
@@ -35,9 +40,21 @@ std::optional<Sliding::Axis> find_axis(const Contraction& form, const Var& tap) 
   return std::nullopt;
 }
 
-std::optional<Sliding> find_sliding(const Kernel& kernel, int64_t lanes) {
+bool is_integral(const Contraction& form) { return form.vectors.buffer.dtype() == DType::i16; }
+
+bool has_suitable_types(const Contraction& form, const Target& target) {
+  if (!is_integral(form)) return form.vectors.buffer.dtype() == DType::f32;
+  constexpr int64_t most_terms = (int64_t{1} << 31) / (int64_t{4} * 255 * 255);
+  return find_dot(target, form.scalars.buffer.dtype(), DType::i16) &&
+         mod(form.depth[0].extent(), target.lanes(DType::f32)) == 0 &&
+         always_at_most(product(extents_of(form.depth)), most_terms);
+}
+
+std::optional<Sliding> find_sliding(const Kernel& kernel, const Target& target) {
+  const int64_t lanes = target.lanes(DType::f32);
   const std::optional<Contraction> form = find_contraction(kernel, lanes);
-  if (!form || !is_transformable(*form, lanes)) return std::nullopt;
+  if (!form || !is_transformable(*form, lanes) || !has_suitable_types(*form, target))
+    return std::nullopt;
   const Indices& indices = form->scalars.indices;
   Sliding sliding{*form, form->depth[0]};
   if (std::ranges::count(indices, Index(sliding.channel)) != 1) return std::nullopt;
@@ -57,7 +74,9 @@ std::optional<Filters> make_filters(const Sliding& sliding, int64_t results) {
     const MinimalFilter& filter = filters.emplace_back(results, tap.extent().constant(), stride);
     const bool is_accurate = filter.most_points() <= 6 ||
                              (filter.most_points() == 8 && sliding.axes.size() == 1 && stride == 1);
-    if (!is_accurate || filter.taps() <= stride) return std::nullopt;
+    const bool is_whole = results == 2 && filter.most_points() <= 4;
+    if (!(is_integral(sliding.form) ? is_whole : is_accurate) || filter.taps() <= stride)
+      return std::nullopt;
   }
   return filters;
 }
@@ -93,18 +112,17 @@ Substitution place_in_tile(const Sliding& sliding, const Filters& filters, const
   return places;
 }
 
-// Replaces each line of a grid with `step(axis, line)`, along one axis after another.
+// Replaces each line of a grid with its filter's `step` of it, along one axis after another.
 // Every round takes the lines of the first axis and lays their results along a new last one, so the
 // axes end up in their old order.
-Exprs along_each_axis(Exprs grid, const Shape& shape,
-                      const std::function<Exprs(size_t, const Exprs&)>& step) {
+Exprs along_each_axis(Exprs grid, const Shape& shape, const Filters& filters, Step step) {
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     const size_t lines = grid.size() / shape[axis].constant();
     Exprs next;
     for (size_t line = 0; line < lines; ++line) {
       Exprs values;
       for (size_t i = line; i < grid.size(); i += lines) values.push_back(grid[i]);
-      for (const Expr& value : step(axis, values)) next.push_back(value);
+      for (const Expr& value : (filters[axis].*step)(values)) next.push_back(value);
     }
     grid = std::move(next);
   }
@@ -118,15 +136,13 @@ TransformedStages rewrite_as_winograd(const Stage& stage, const Sliding& sliding
               points = sizes_of(filters, &MinimalFilter::points),
               results = sizes_of(filters, &MinimalFilter::results);
   const Var tile = Var::axis("tile", product(count_tiles(sliding, filters)));
-  const Buffer products("products", DType::f32,
+  const Buffer products("products", is_integral(form) ? DType::i32 : DType::f32,
                         {product(points), tile.extent(), form.column.extent()});
   const auto transform = [&](const Shape& shape, Step step, const auto& element) {
-    return along_each_axis(grid_of(shape, element), shape, [&](size_t axis, const Exprs& line) {
-      return (filters[axis].*step)(line);
-    });
+    return along_each_axis(grid_of(shape, element), shape, filters, step);
   };
 
-  const Exprs weights = transform(taps, &MinimalFilter::weights_at_points, [&](const Indices& at) {
+  Exprs weights = transform(taps, &MinimalFilter::weights_at_points, [&](const Indices& at) {
     Substitution tap;
     for (size_t i = 0; i < at.size(); ++i) tap.emplace(sliding.axes[i].tap, at[i]);
     return cast(DType::f64, load(form.vectors.buffer, substitute(form.vectors.indices, tap)));
@@ -146,9 +162,16 @@ TransformedStages rewrite_as_winograd(const Stage& stage, const Sliding& sliding
     return load(form.scalars.buffer, substitute(form.scalars.indices, places));
   });
 
-  const Exprs totals = transform(points, &MinimalFilter::from_points, [&](const Indices& at) {
+  Exprs totals = transform(points, &MinimalFilter::from_points, [&](const Indices& at) {
     return load(products, {flatten(at, points), tile, form.column});
   });
+  if (is_integral(form)) {
+    const auto doublings = static_cast<double>(filters.size());
+    for (Expr& weight : weights)
+      weight = cast(DType::i16, weight * constant(DType::f64, std::exp2(doublings)));
+    for (Expr& total : totals)
+      total = call(Fn::shift_right, {total, constant(DType::i32, doublings)});
+  }
   Stage outputs{{tile, form.column}};
   for (int64_t i = 0; i < std::ssize(totals); ++i)
     std::ranges::move(
@@ -165,8 +188,9 @@ TransformedStages rewrite_as_winograd(const Stage& stage, const Sliding& sliding
 
 std::vector<Choice> list_winograds(const Kernel& kernel, const Target& target) {
   const int64_t lanes = target.lanes(DType::f32);
-  const std::optional<Sliding> sliding = find_sliding(kernel, lanes);
+  const std::optional<Sliding> sliding = find_sliding(kernel, target);
   if (!sliding) return {};
+  const int64_t steps = dot_terms(sliding->form.vectors.buffer.dtype());
   const Nest nest(kernel.stages[0]);
   const double epilogue = epilogue_cost(nest, sliding->form.column, lanes);
 
@@ -182,18 +206,18 @@ std::vector<Choice> list_winograds(const Kernel& kernel, const Target& target) {
     list_transformed(
         {.tiles = product(count_tiles(*sliding, *filters)),
          .points = all(&MinimalFilter::points),
-         .channels = typical_extent(nest, sliding->channel),
+         .channels = typical_extent(nest, sliding->channel) / steps,
          .vectors = divide_up(typical_extent(nest, sliding->form.column), lanes),
-         .input_cycles = transform,
+         .input_cycles = transform * static_cast<double>(steps),
          .result_cycles = transform + totals * epilogue,
          .work_share = points / totals / static_cast<double>(all(&MinimalFilter::taps))},
-        {{"results", results}}, target, choices);
+        {{"results", results}}, seen_by(sliding->form, target), choices);
   }
   return choices;
 }
 
 ScheduledLoops apply_winograd(const Kernel& kernel, const Knobs& knobs, const Target& target) {
-  const Sliding sliding = find_sliding(kernel, target.lanes(DType::f32)).value();
+  const Sliding sliding = find_sliding(kernel, target).value();
   const Filters filters = make_filters(sliding, knobs.at("results")).value();
   return apply_transformed(rewrite_as_winograd(kernel.stages[0], sliding, filters), knobs, target);
 }

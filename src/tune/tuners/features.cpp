@@ -84,8 +84,7 @@ class Census {
   }
 
   static bool moves(const Load& read, const For& loop) {
-    return std::ranges::any_of(read.indices,
-                               [&](const Index& index) { return depends_on(index, loop.var); });
+    return any_depends_on(read.indices, loop.var);
   }
 
   std::vector<const For*> loops_;
