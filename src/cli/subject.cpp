@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "codegen/link.h"
+#include "frontend/formats.h"
 #include "runtime/package.h"
 #include "support/library_format.h"
 #include "tune/log/log_file.h"
@@ -11,7 +12,7 @@ namespace burnish::cli {
 namespace {
 
 Kind kind_of_file(const Path& path) {
-  if (is_saved_model(path)) return Kind::model;
+  if (is_saved_model(path) || is_checkpoint(path)) return Kind::model;
   if (is_package(path)) return Kind::library;
   const MappedFile file(path);
   const Path suffix = path.extension();
@@ -19,6 +20,7 @@ Kind kind_of_file(const Path& path) {
   if (looks_like_library(file.text()) || suffix == ".so" || suffix == ".dll" || suffix == ".dylib")
     return Kind::library;
   if (suffix == ".a" || suffix == ".lib") return Kind::static_library;
+  if (is_mxnet_graph(file.text())) return Kind::model;
   const bool is_log = looks_like_records(file.text()) || suffix == ".json";
   return is_log && suffix != ".onnx" ? Kind::records : Kind::model;
 }

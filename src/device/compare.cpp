@@ -55,12 +55,17 @@ std::optional<std::string> compare(DType type, std::span<const std::byte> expect
     if (!std::isfinite(wanted)) return std::isnan(wanted) && std::isnan(got);
     return std::abs(got - wanted) <= share * std::max(largest, std::abs(wanted));
   };
+  // Steps that are not whole numbers have been scaled again, and there are a few dozen at least.
+  const auto is_step_apart = [&](double wanted, double got) {
+    const bool are_whole = wanted == std::round(wanted) && got == std::round(got);
+    return std::abs(got - wanted) <= (are_whole ? 1 : largest / 32);
+  };
   for (size_t place = 0; place < count; ++place) {
     const Bits wanted = at(expected, place);
     const Bits got = at(actual, place);
     if (wanted == blank || got == wanted) continue;
     if (got != blank && is_float(type) && is_close(decode(wanted), decode(got))) continue;
-    if (steps_left > 0 && std::abs(decode(got) - decode(wanted)) <= 1) {
+    if (steps_left > 0 && is_step_apart(decode(wanted), decode(got))) {
       --steps_left;
       continue;
     }

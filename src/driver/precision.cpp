@@ -149,7 +149,9 @@ Graph in_int8(Graph graph, const ModelSource& source, const Target& target,
   // Batch norms are folded first, or their scales would be rounded twice.
   graph = simplify_model(std::move(graph), target);
   if (list_layers(graph).empty()) {
-    notice("--precision int8 changes nothing, as the model has no float layer to quantise");
+    notice(
+        "--precision int8 changes nothing, as the model has no float layer outside its branches "
+        "and loops");
     return graph;
   }
   if (!source.calibration_data)

@@ -62,6 +62,10 @@ using ModelFile = std::variant<onnx::Model, tensorflow::Model>;
 Path file_of(const ModelSource& source) {
   const Path given = to_path(source.model);
   if (is_saved_model(given)) return given / saved_model_name;
+  if (is_checkpoint(given))
+    throw UserError({.where = name_of(given),
+                     .cause = "it is a TensorFlow checkpoint, which holds weights alone",
+                     .cure = std::string(freezing_cure)});
   if (std::error_code ignored; !std::filesystem::is_directory(given, ignored)) return given;
   throw UserError({.where = name_of(given),
                    .cause = fmt::format("it is a folder, with no {} in it", saved_model_name),

@@ -39,6 +39,9 @@ bool is_transcendental(Fn fn);
 // The type that `fn` returns, other than a cast. Throws a UserError if it cannot take these.
 DType result_type(Fn fn, std::span<const DType> arguments);
 
+// The last place of this float32 is 1. Adding it rounds, and leaves the integer in the low bits.
+inline constexpr double float32_rounder = 0x1.8p23;
+
 // A value of any type. Which member holds it follows from the type.
 union Scalar {
   int64_t integer;

@@ -117,10 +117,11 @@ bool rounds_inexact_sums(const Kernel& kernel) {
     for_each_node(values_of(stage.writes), [&](const Expr& x) {
       if (const auto* total = x.as<Reduced>())
         sums = sums || (is_float(x.dtype()) && total->reduction->reducer == Reducer::sum);
-      // A quantised value is read from the bits of a float.
       if (const auto* apply = x.as<Apply>())
-        rounds = rounds || apply->fn == Fn::round || apply->fn == Fn::bitcast ||
-                 (apply->fn == Fn::cast && x.dtype() == DType::bf16);
+        rounds =
+            rounds || apply->fn == Fn::round || (apply->fn == Fn::cast && x.dtype() == DType::bf16);
+      if (const auto* known = x.as<Constant>(); known && x.dtype() == DType::f32)
+        rounds = rounds || known->value.real == float32_rounder;
     });
   return sums && rounds;
 }

@@ -10,6 +10,7 @@
 #include "passes/narrow_integers.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <map>
 
@@ -32,9 +33,7 @@ namespace {
 constexpr int64_t largest_step = 255;
 constexpr int64_t largest_exact_float = 1 << 24;
 
-// The last place of this float is 1. Adding it rounds, and leaves the integer in the low bits.
-constexpr double rounder = 0x1.8p23;
-constexpr double rounder_bits = 0x4b400000;
+constexpr double rounder_bits = std::bit_cast<int32_t>(static_cast<float>(float32_rounder));
 
 struct Origin {
   const Node* centre;
@@ -159,9 +158,10 @@ class IntegerNarrower {
       x = x.operand(0);
     }
     x = clamped(x, parameter_of(x, low), parameter_of(x, high));
-    const Value bits = ops::bitcast(ops::add(x, ops::scalar(x, rounder)), DType::i32);
+    const Value rounded = ops::add(x, ops::scalar(x, float32_rounder)),
+                bits = ops::bitcast(rounded, DType::i32);
     const Value steps = with_floats(ops::sub(bits, ops::scalar(bits, rounder_bits)),
-                                    ops::elementwise(Fn::round, {x}));
+                                    ops::sub(rounded, ops::scalar(x, float32_rounder)));
     const Value stored =
         ops::cast(ops::add(steps, parameter_of(x, ops::cast(zero_point, DType::i32))), type);
     steps_.emplace(stored.id, Steps{steps, zero_point});

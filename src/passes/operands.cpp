@@ -10,7 +10,8 @@ namespace {
 
 Value with_more(Value x, int axis, const Index& count) {
   // In front of the pad of a window, which can then still be a halo.
-  if (const auto* pad = x.made_by<ops::Pad>(); pad && x.rank() > 2 && axis == 1 && count != 0)
+  if (const auto* pad = x.made_by<ops::Pad>();
+      pad && axis == 1 && count != 0 && pad->before[1] == 0 && pad->after[1] == 0)
     return add_op(*pad, {with_more(x.operand(0), axis, count)});
   Indices after(x.rank());
   after[axis] = count;

@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "support/checksum.h"
 #include "support/fields.h"
 
 #define STB_IMAGE_IMPLEMENTATION
@@ -31,32 +32,6 @@ UserError damaged_zip() { return UserError({.cause = "it is truncated or damaged
 
 void require_mark(const Fields& file, uint64_t offset, std::string_view mark) {
   if (file.text(offset, mark.size()) != mark) throw damaged_zip();
-}
-
-// CRC-32, eight bytes at a time. Table k has what each byte adds when k more follow it.
-uint32_t extend_checksum(uint32_t checksum, std::span<const std::byte> bytes) {
-  static constexpr auto tables = [] {
-    std::array<std::array<uint32_t, 256>, 8> all{};
-    for (uint32_t byte = 0; byte < 256; ++byte) {
-      uint32_t value = byte;
-      for (auto& table : all) {
-        for (int bit = 0; bit < 8; ++bit) value = (value >> 1) ^ ((value & 1) * 0xedb88320);
-        table[byte] = value;
-      }
-    }
-    return all;
-  }();
-  uint32_t state = ~checksum;
-  for (; bytes.size() >= 8; bytes = bytes.subspan(8)) {
-    uint32_t next = 0;
-#pragma GCC unroll 8
-    for (int i = 0; i < 8; ++i)
-      next ^= tables[7 - i][static_cast<uint8_t>(bytes[i]) ^ ((uint64_t{state} >> 8 * i) & 0xff)];
-    state = next;
-  }
-  for (const std::byte byte : bytes)
-    state = (state >> 8) ^ tables[0][(state ^ static_cast<uint8_t>(byte)) & 0xff];
-  return ~state;
 }
 
 // Through stb's own state, since its public calls count in int, and an array may be larger.
@@ -134,7 +109,8 @@ std::string_view extract(const ZipMember& member, std::string& buffer) {
     if (!inflate(member.stored, buffer)) throw damaged_zip();
   }
   const std::string_view bytes = member.is_deflated ? buffer : member.stored;
-  if (extend_checksum(0, std::as_bytes(std::span(bytes))) != member.checksum) throw damaged_zip();
+  if (extend_checksum<zip_polynomial>(0, std::as_bytes(std::span(bytes))) != member.checksum)
+    throw damaged_zip();
   return bytes;
 }
 
@@ -146,7 +122,7 @@ void ZipWriter::add(std::string_view name,
   uint32_t checksum = 0;
   for (const auto piece : pieces) {
     size += piece.size();
-    checksum = extend_checksum(checksum, piece);
+    checksum = extend_checksum<zip_polynomial>(checksum, piece);
   }
   // clang-format off
   const std::string common = record("", {

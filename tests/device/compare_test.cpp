@@ -51,6 +51,8 @@ TEST(Compare, AFewRoundedSumsMayBeOneStepOff) {
     EXPECT_FALSE(agree(type, {124, 7, 9}, {124, 7, 11}, true));
     EXPECT_FALSE(agree(type, {124, 7, 9}, {124, 8, 10}, true));
   }
+  EXPECT_TRUE(agree(DType::f32, {0.5, 0.1}, {0.5, 0.11}, true));
+  EXPECT_FALSE(agree(DType::f32, {0.5, 0.1}, {0.5, 0.2}, true));
 }
 
 TEST(Compare, IntegersMatchExactly) {

@@ -1,12 +1,16 @@
-/* What Intel's manual says that its dot products and tile instructions do. */
+/* What Intel's manual says that its dot products and tile instructions do. It is for one
+ * thread, and freestanding, as a model's library must be. */
+#include <stddef.h>
 #include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
+
+static void copy(void* to, const void* from, size_t bytes) {
+  while (bytes-- > 0) ((char*)to)[bytes] = from ? ((const char*)from)[bytes] : 0;
+}
 
 static float from_bfloat16(uint16_t half) {
   const uint32_t bits = (uint32_t)half << 16;
   float value;
-  memcpy(&value, &bits, sizeof value);
+  copy(&value, &bits, sizeof value);
   return value;
 }
 
@@ -30,8 +34,8 @@ typedef union {
   float f32[16];
 } Row;
 
-static _Thread_local Row tiles[8][16];
-static _Thread_local struct {
+static Row tiles[8][16];
+static struct {
   uint8_t palette, start_row, reserved[14];
   uint16_t bytes[16];
   uint8_t rows[16];
@@ -39,36 +43,36 @@ static _Thread_local struct {
 
 /* The processor faults on a tile that has not been given a shape. */
 static int rows_of(uint8_t tile) {
-  if (shapes.palette != 1 || tile >= 8 || shapes.rows[tile] == 0) abort();
+  if (shapes.palette != 1 || tile >= 8 || shapes.rows[tile] == 0) __builtin_trap();
   return shapes.rows[tile];
 }
 
 void ldtilecfg(const void* given) {
-  memcpy(&shapes, given, sizeof shapes);
+  copy(&shapes, given, sizeof shapes);
   for (int i = 0; i < 14; ++i)
-    if (shapes.reserved[i] != 0) abort();
+    if (shapes.reserved[i] != 0) __builtin_trap();
   for (int i = 0; i < 16; ++i)
-    if (shapes.bytes[i] > (i < 8 ? 64 : 0) || shapes.rows[i] > (i < 8 ? 16 : 0)) abort();
+    if (shapes.bytes[i] > (i < 8 ? 64 : 0) || shapes.rows[i] > (i < 8 ? 16 : 0)) __builtin_trap();
 }
 
-void tilerelease(void) { memset(&shapes, 0, sizeof shapes); }
+void tilerelease(void) { copy(&shapes, NULL, sizeof shapes); }
 
-void tilezero(uint8_t tile) { memset(tiles[tile], 0, rows_of(tile) * sizeof(Row)); }
+void tilezero(uint8_t tile) { copy(tiles[tile], NULL, rows_of(tile) * sizeof(Row)); }
 
 void tileloadd64(uint8_t tile, const char* base, int64_t stride) {
   for (int row = 0; row < rows_of(tile); ++row)
-    memcpy(&tiles[tile][row], base + row * stride, shapes.bytes[tile]);
+    copy(&tiles[tile][row], base + row * stride, shapes.bytes[tile]);
 }
 
 void tilestored64(uint8_t tile, char* base, int64_t stride) {
   for (int row = 0; row < rows_of(tile); ++row)
-    memcpy(base + row * stride, &tiles[tile][row], shapes.bytes[tile]);
+    copy(base + row * stride, &tiles[tile][row], shapes.bytes[tile]);
 }
 
 static void check_product(uint8_t totals, uint8_t a, uint8_t b) {
   if (totals == a || totals == b || a == b || rows_of(totals) != rows_of(a) ||
       shapes.bytes[a] != 4 * rows_of(b) || shapes.bytes[totals] != shapes.bytes[b])
-    abort();
+    __builtin_trap();
 }
 
 void tdpbusd(uint8_t totals, uint8_t a, uint8_t b) {

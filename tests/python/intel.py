@@ -10,18 +10,18 @@ import sys
 import tarfile
 from pathlib import Path
 
-from harness import BURNISH, ROOT, compiled, dumped
+from harness import BURNISH, ROOT, compiled, dumped, run
 from logs import LOG, crowned, records, rewrite, tune
 from machines import tool
 
 
-def modelled(model, *flags):
-    """The package's folder, and the assembly code that it had at first."""
+def modelled(model, inputs, *flags):
+    """The outputs, and the assembly code that the package had at first."""
     compiled(model, *flags, "--dump-code", "ll,asm", output="real.tar")
     with tarfile.open("real.tar") as package:
         package.extractall("modelled")
     code = dumped("library.ll", "real.tar")
-    code = re.sub(r"^attributes (#\d+) = .*", r"attributes \1 = { nounwind }", code, flags=re.M)
+    code = re.sub(r"^(attributes #\d+ =) .*", r'\1 { nounwind "no-builtins" }', code, flags=re.M)
     code = re.sub(r'(c")((?:amx|avx)[\w,.-]+)', lambda x: x[1] + r"\00" * len(x[2]), code)
     code = code.replace(" immarg", "")
 
@@ -34,8 +34,9 @@ def modelled(model, *flags):
 
     [library] = Path("modelled").glob("*.so")
     sources = "modelled.ll", ROOT / "tests/programs/intel.c"
-    tool("clang-22", "-w", "-O1", "-shared", "-fPIC", *sources, "-o", library)
-    return "modelled", dumped("library.s", "real.tar")
+    alone = "-shared", "-fPIC", "-ffreestanding", "-nostdlib", "-Wl,-Bsymbolic"
+    tool("clang-22", "-w", "-O1", "-march=x86-64-v2", *alone, *sources, "-o", library)
+    return run("modelled", inputs, "--threads", 1), dumped("library.s", "real.tar")
 
 
 def on_tiles(model, knobs, *flags):

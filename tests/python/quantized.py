@@ -61,6 +61,10 @@ def quantized_layers():
     result(m.node("Relu", m.node("Add", y, x)))
     result(m.node("Clip", layer("Conv", x, (48, 32, 1, 1), strides=[2, 2]), 0.0, 2.0), np.int8, -9)
     result(layer("Conv", real(np.int8, -5, 1, 24, 9, 9), (24, 1, 3, 3), group=24, pads=[1] * 4))
+    narrow = real(np.uint8, 120, 1, 10, 6, 7)
+    for mode in "constant", "edge":
+        padded = m.node("Pad", narrow, [0, 0, 0, 0, 0, 3, 0, 0], mode=mode)
+        result(layer("Conv", padded, (16, 13, 1, 1)))
     result(layer("Gemm", real(np.int8, 3, 5, 64), (40, 64), transB=1))
     result(layer("MatMul", real(np.uint8, 0, 2, 9, 50), (50, 70), axis=1))
     return m
@@ -72,4 +76,4 @@ def one_step_apart(actual, expected):
         assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
         assert len(np.unique(theirs)) > 20
         steps = np.abs(np.int32(ours) - theirs)
-        assert steps.max() <= 1 and steps.mean() < 0.01
+        assert steps.max() <= 1 and steps.mean() < 0.01, (steps.max(), steps.mean())

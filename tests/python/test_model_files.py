@@ -53,6 +53,20 @@ def test_missing_file_folder_and_checkpoint():
     assert_refused("model.pt", "PyTorch", "torch.onnx.export")
 
 
+@pytest.mark.parametrize("command", ["compile", "run", "inspect"])
+def test_an_mxnet_pair_and_a_tensorflow_checkpoint(command):
+    Path("net-symbol.json").write_text('{"nodes": [{"op": "null"}], "arg_nodes": [0]}')
+    Path("net-0000.params").write_bytes(b"\x12\x01" + bytes(30))
+    for file in "net-symbol.json", "net-0000.params":
+        assert "mxnet.onnx.export_model" in burnish(command, file, status=1).stderr
+    Path("saved").mkdir()
+    for name in "checkpoint", "model.ckpt.index", "model.ckpt.data-00000-of-00001":
+        Path("saved", name).write_bytes(bytes(8))
+    for path in "saved", "saved/model.ckpt", "saved/model.ckpt.data-00000-of-00001":
+        error = burnish(command, path, status=1).stderr
+        assert "TensorFlow checkpoint" in error and "SavedModel" in error
+
+
 def test_truncated_file():
     whole = Path(small_model().save()).read_bytes()
     without_opset = whole.rindex(b"\x42\x04")

@@ -50,17 +50,19 @@ def test_without_a_dot_product_only_the_weights_are_rounded(precision, dtype):
 
 def test_bf16_in_a_model_of_avx512():
     m, exact = products(), products(bfloat16, bfloat16)
-    package, assembly = modelled(m.save(), "--target", "llvm -mcpu=znver4", "--precision", "bf16")
+    actual, assembly = modelled(
+        m.save(), m.feeds, "--target", "llvm -mcpu=znver4", "--precision", "bf16"
+    )
     assert "vdpbf16ps" in assembly
-    assert_match(run(package, m.feeds), onnx_runtime(exact.save("rounded.onnx"), exact.feeds))
+    assert_match(actual, onnx_runtime(exact.save("rounded.onnx"), exact.feeds))
 
 
 def test_bf16_in_a_model_of_amx():
     m, exact = products(count=1), products(bfloat16, bfloat16, count=1)
     flags = on_tiles(m.save(), {"block": 2, "parts": 1}, "--precision", "bf16")
-    package, assembly = modelled("model.onnx", *flags)
+    actual, assembly = modelled("model.onnx", m.feeds, *flags)
     assert "tdpbf16ps" in assembly
-    assert_match(run(package, m.feeds), onnx_runtime(exact.save("rounded.onnx"), exact.feeds))
+    assert_match(actual, onnx_runtime(exact.save("rounded.onnx"), exact.feeds))
     assert "amx-tile" in dumped("library.ll", "real.tar")
 
 

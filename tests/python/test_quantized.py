@@ -49,10 +49,10 @@ def test_integer_products_on_arm(machine, features, instruction):
 )
 def test_integer_products_in_a_model_of_vnni(cpu, register):
     m = integer_products()
-    package, assembly = modelled(m.save(), "--target", f"llvm -mcpu={cpu}")
+    actual, assembly = modelled(m.save(), m.feeds, "--target", f"llvm -mcpu={cpu}")
     assert re.search(f"vpdpbusd.*{register}", assembly)
     assert re.search(f"vpdpwssd.*{register}", assembly)
-    assert_match(run(package, m.feeds), onnx_reference("model.onnx", m.feeds))
+    assert_match(actual, onnx_reference("model.onnx", m.feeds))
 
 
 @pytest.mark.parametrize("knobs", [{"block": 1, "parts": 1}, {"block": 2, "parts": 2}], ids=str)
@@ -61,9 +61,9 @@ def test_integer_products_in_a_model_of_amx(knobs):
     x = m.given(whole_range(m, np.uint8, 1, 48, 9, 11))
     weights = whole_range(m, np.int8, 70, 48, 3, 3)
     m.case("ConvInteger", x, weights, np.uint8(7), pads=[1] * 4)
-    package, assembly = modelled(m.save(), *on_tiles("model.onnx", knobs))
+    actual, assembly = modelled(m.save(), m.feeds, *on_tiles("model.onnx", knobs))
     assert "tdpbusd" in assembly
-    assert_match(run(package, m.feeds), onnx_reference("model.onnx", m.feeds))
+    assert_match(actual, onnx_reference("model.onnx", m.feeds))
 
 
 def test_winograd_is_exact_at_the_extremes():
@@ -82,7 +82,13 @@ def test_layers_between_quantize_and_dequantize():
     m = quantized_layers()
     library = compiled(m.save(), "--dump-code", "graph")
     one_step_apart(run(library, m.feeds), onnx_runtime("model.onnx", m.feeds))
-    assert dumped("choose-layouts.graph").count("in int32") == 4
+    assert dumped("choose-layouts.graph").count("in int32") == 6
+
+
+def test_the_same_layers_on_bytes():
+    m = quantized_layers()
+    actual, _ = modelled(m.save(), m.feeds, "--target", "llvm -mcpu=cascadelake")
+    one_step_apart(actual, onnx_runtime("model.onnx", m.feeds))
 
 
 def test_every_schedule_gives_the_same_integers():
@@ -105,6 +111,8 @@ def test_quantize_rounds_to_even_and_saturates(dtype):
         stored = m.case("QuantizeLinear", x, scale, zero, **attributes)
         m.case("DequantizeLinear", stored, scale, zero, **attributes)
     m.case("QuantizeLinear", m.node("Clip", x, -1.2, 2.6), np.float32(0.5), dtype(9))
+    nought = m.node("QuantizeLinear", m.given(np.float32([-0.001])), np.float32(1), dtype(5))
+    m.case("Reciprocal", m.node("DequantizeLinear", nought, np.float32(1), dtype(5)))
     m.check()
 
 
@@ -159,9 +167,11 @@ def with_shapes(m):
 
 def test_a_trained_keyword_spotter():
     path = shared("models/onnx/micro_kws_m_qdq.onnx")
-    inputs = {"serving_default_input:0": normal(32, 1960)}
+    inputs = {"serving_default_input:0": normal(200, 1960)}
     [ours], [theirs] = run(path, inputs), onnx_runtime(path, inputs)
-    one_step_apart([np.int32(np.round(255 * ours))], [np.int32(np.round(255 * theirs))])
+    steps = np.round(255 * np.abs(ours - theirs))
+    assert steps.max() <= 1 and steps.mean() < 0.01
+    assert len(np.unique(theirs, axis=0)) > 10
 
 
 def test_parameters_that_do_not_fit():

@@ -123,6 +123,7 @@ BROKEN_GRAPHS = {
     "attribute 'novel'": lambda g, x: g.node("Relu", x, novel=1),
     "output 3 of Relu": lambda g, x: g.node("Neg", g.node("Relu", x) + ":3"),
     "not frozen": lambda g, x: g.node("Add", x, g.node("VariableV2")),
+    "is not frozen": lambda g, x: g.node("Add", x, g.node("Variable")),
     "whole branch or loop": lambda g, x: g.node("Merge", x, x),
     "across the batch": lambda g, x: g.node("MaxPool", x, ksize=[1, 1, 1, 3]),
     "subscripts do not fit": lambda g, x: g.node("StridedSlice", x, *[np.ones(5, np.int32)] * 3),

@@ -52,7 +52,7 @@ def test_tflite(case, dynamic):
 ELSEWHERE = """
     BatchNormWithGlobalNormalization Case While StatefulPartitionedCall
     Enter Exit LoopCond Merge NextIteration Switch _SwitchN RefEnter RefIdentity RefSwitch
-    ReadVariableOp ResourceGather VarHandleOp VariableShape VariableV2
+    ReadVariableOp ResourceGather VarHandleOp Variable VariableShape VariableV2
     TensorArrayV3 TensorArrayConcatV3 TensorArrayGatherV3 TensorArrayReadV3
     TensorArrayScatterV3 TensorArraySizeV3 TensorArrayWriteV3
     DEQUANTIZE DYNAMIC_UPDATE_SLICE EMBEDDING_LOOKUP LOGICAL_NOT PRELU QUANTIZE

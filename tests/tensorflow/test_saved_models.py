@@ -99,6 +99,20 @@ def test_a_damaged_file_is_named(file):
     assert file in refusal("saved", "--signature", "project")
 
 
+def test_damaged_weights_are_noticed():
+    layer = save_layer()
+    path = Path("saved/variables/variables.data-00000-of-00001")
+    path.write_bytes(path.read_bytes().replace(layer.kernel.numpy().tobytes()[:8], bytes(8)))
+    assert "checksum" in refusal("saved", "--signature", "project")
+
+
+def test_a_function_that_is_not_frozen():
+    w = tf.Variable(weights(4, 4))
+    graph = traced(lambda x: x @ w, [X]).graph.as_graph_def()
+    Path("model.pb").write_bytes(graph.SerializeToString())
+    assert "not frozen" in refusal("model.pb")
+
+
 @pytest.mark.parametrize("use_resource", [False, True])
 def test_from_tensorflow_1(use_resource):
     with tf.Graph().as_default(), v1.Session() as session:

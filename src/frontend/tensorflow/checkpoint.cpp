@@ -4,9 +4,11 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <cstring>
 
 #include "frontend/tensorflow/tensors.h"
+#include "support/checksum.h"
 #include "support/text.h"
 #include "tensorflow.pb.h"
 
@@ -97,9 +99,14 @@ class Shards {
     if (entry.offset() < 0 || entry.size() < 0 ||
         entry.size() > std::ssize(contents) - entry.offset())
       throw damaged_model(fmt::format("{} is cut short", name_of(path)));
+    const std::string_view bytes = contents.substr(entry.offset(), entry.size());
+    // It is stored rotated, and with a constant added.
+    const uint32_t checksum =
+        extend_checksum<castagnoli_polynomial>(0, std::as_bytes(std::span(bytes)));
+    if (std::rotr(checksum, 15) + 0xa282ead8 != entry.checksum())
+      throw damaged_model(fmt::format("{} is damaged: a checksum differs", name_of(path)));
     return to_tensor(dtype, sizes_of(entry.shape()),
-                     {contents.substr(entry.offset(), entry.size()),
-                      static_cast<size_t>(size_bytes(dtype)), file});
+                     {bytes, static_cast<size_t>(size_bytes(dtype)), file});
   }
 
  private:

@@ -72,6 +72,11 @@ Items add_arguments(Graph& graph, const Interface& chosen, InputSizes sizes) {
       arguments.emplace_back(at_place(place, [&] { return add_given_value(graph, input); }));
     else if (input.type.dtype)
       arguments.emplace_back(*next++);
+    else if (input.type.name == "resource")
+      arguments.emplace_back(UserError({.where = place,
+                                        .cause = "it is a variable, so the graph is not frozen",
+                                        .cure = "export a SavedModel, or freeze the function with "
+                                                "convert_variables_to_constants_v2"}));
     else
       arguments.emplace_back(input.type.refusal().within(place));
   }

@@ -338,6 +338,7 @@ constexpr auto operators = std::to_array<Operator>({
     {"Unpack", convert::unpack},
     {"UnsortedSegmentSum", convert::segment_sum},
     {"VarHandleOp", convert::variable},
+    {"Variable", convert::variable},
     {"VariableShape", convert::shapes},
     {"VariableV2", convert::variable},
     {"Where", convert::where},
