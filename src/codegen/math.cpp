@@ -223,6 +223,11 @@ std::optional<Expr> expand(const Apply& apply, DType type) {
   const Expr& x = apply.arguments[0];
   if (is_transcendental(apply.fn))
     return numerics::transcendental(apply.fn, x, apply.arguments.back());
+  if (apply.fn == Fn::mul_fraction) {
+    const Expr product = cast(DType::i64, x) * cast(DType::i64, apply.arguments[1]);
+    return cast(type, call(Fn::shift_right,
+                           {product + constant(DType::i64, 0x1p30), constant(DType::i64, 31.0)}));
+  }
   if (apply.fn != Fn::cast) return std::nullopt;
   if (is_half(x.dtype())) return cast(type, numerics::from_half(x));
   if (is_half(type)) return numerics::to_half(type, x);

@@ -22,7 +22,7 @@ struct Signature {
 };
 
 // clang-format off
-constexpr std::array<Signature, 35> signatures{{
+constexpr std::array<Signature, 36> signatures{{
     {"neg", 1, numbers}, {"abs", 1, numbers}, {"sqrt", 1, floats}, {"floor", 1, floats},
     {"ceil", 1, floats}, {"round", 1, floats}, {"exp", 1, floats}, {"log", 1, floats},
     {"tanh", 1, floats}, {"sigmoid", 1, floats}, {"erf", 1, floats}, {"sin", 1, floats},
@@ -31,8 +31,8 @@ constexpr std::array<Signature, 35> signatures{{
     {"mul", 2, numbers}, {"div", 2, numbers}, {"rem", 2, integers}, {"pow", 2, numbers},
     {"min", 2, any}, {"max", 2, any}, {"less", 2, numbers}, {"less_equal", 2, numbers},
     {"equal", 2, any}, {"and", 2, bits}, {"or", 2, bits}, {"xor", 2, bits},
-    {"shift_left", 2, integers}, {"shift_right", 2, integers}, {"fma", 3, numbers},
-    {"select", 3, any}}};
+    {"shift_left", 2, integers}, {"shift_right", 2, integers}, {"mul_fraction", 2, integers},
+    {"fma", 3, numbers}, {"select", 3, any}}};
 // clang-format on
 
 Signature signature(Fn fn) {
@@ -154,6 +154,7 @@ uint64_t on_integers(Fn fn, DType type, uint64_t a, uint64_t b, uint64_t c) {
     case Fn::bit_xor: return a ^ b;
     case Fn::shift_left: return overshifts ? 0 : a << b;
     case Fn::shift_right: return overshifts ? 0 : (is_signed ? sa >> b : a >> b);
+    case Fn::mul_fraction: return static_cast<int64_t>(a * b + (uint64_t{1} << 30)) >> 31;
     case Fn::fma: return a * b + c;
     default: throw InternalError("not a function of integers");
   }

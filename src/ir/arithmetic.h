@@ -24,6 +24,7 @@ enum class Fn : uint8_t {
   add, sub, mul, div,
   rem,  // Of integers, with the sign of the dividend.
   pow, min, max, less, less_equal, equal, bit_and, bit_or, bit_xor, shift_left, shift_right,
+  mul_fraction,  // a * b / 2^31, with ties rounded up. For integers of up to 32 bits.
   fma,     // a * b + c, rounded once or twice.
   select,  // a ? b : c, where both may be computed.
   guard,   // a ? b : c, where the other is not computed, so it may read outside its buffer.

@@ -31,7 +31,7 @@ namespace burnish {
 namespace {
 
 constexpr int64_t largest_step = 255;
-constexpr int64_t largest_exact_float = 1 << 24;
+constexpr double largest_exact_float = 0x1p24;
 
 constexpr double rounder_bits = std::bit_cast<int32_t>(static_cast<float>(float32_rounder));
 
@@ -51,6 +51,12 @@ std::optional<Origin> find_origin(const Graph& graph, ValueId value) {
   return Origin{node, is_padded};
 }
 
+double largest_sum(const Node& product, const TensorType& type, const Tensor& weights) {
+  const auto [low, high] = std::ranges::minmax(weights.elements<int32_t>());
+  const Index terms = product.as<ops::Conv>() ? floor_div(type.size(), type.dim(0)) : type.dim(-2);
+  return static_cast<double>(terms.constant() * largest_step * std::max(-low, high));
+}
+
 // What the first operand of an int32 product had best be.
 std::optional<DType> choose_type(const Graph& graph, const Node& product, const Target& target) {
   const std::optional<Origin> origin = find_origin(graph, product.inputs[0]);
@@ -61,9 +67,7 @@ std::optional<DType> choose_type(const Graph& graph, const Node& product, const 
   if (low < -largest_step || high > largest_step) return std::nullopt;
 
   const TensorType& type = graph.type(product.inputs[1]);
-  const Index terms = product.as<ops::Conv>() ? floor_div(type.size(), type.dim(0)) : type.dim(-2);
-  if (!is_deep(product, type) &&
-      always_at_most(terms * largest_step * std::max(-low, high), largest_exact_float))
+  if (!is_deep(product, type) && largest_sum(product, type, *weights) <= largest_exact_float)
     return DType::f32;
   const ValueId zero_point = origin->centre->inputs[1];
   if (low >= INT8_MIN && high <= INT8_MAX && graph.type(zero_point).size() == 1 &&
@@ -87,6 +91,12 @@ Value parameter_of(Value x, Value parameter) {
 Value clamped(Value x, Value low, Value high) {
   x = ops::elementwise(Fn::select, {ops::elementwise(Fn::less, {low, x}), x, low});
   return ops::elementwise(Fn::select, {ops::elementwise(Fn::less, {x, high}), x, high});
+}
+
+// Of a float to which float32_rounder has been added. A cast would spend more on its bounds.
+Value integer_in(Value rounded) {
+  const Value bits = ops::bitcast(rounded, DType::i32);
+  return ops::sub(bits, ops::scalar(bits, rounder_bits));
 }
 
 bool are_equal(Value a, Value b) {
@@ -158,10 +168,9 @@ class IntegerNarrower {
       x = x.operand(0);
     }
     x = clamped(x, parameter_of(x, low), parameter_of(x, high));
-    const Value rounded = ops::add(x, ops::scalar(x, float32_rounder)),
-                bits = ops::bitcast(rounded, DType::i32);
-    const Value steps = with_floats(ops::sub(bits, ops::scalar(bits, rounder_bits)),
-                                    ops::sub(rounded, ops::scalar(x, float32_rounder)));
+    const Value rounded = ops::add(x, ops::scalar(x, float32_rounder));
+    const Value steps =
+        with_floats(integer_in(rounded), ops::sub(rounded, ops::scalar(x, float32_rounder)));
     const Value stored =
         ops::cast(ops::add(steps, parameter_of(x, ops::cast(zero_point, DType::i32))), type);
     steps_.emplace(stored.id, Steps{steps, zero_point});
@@ -211,7 +220,11 @@ class IntegerNarrower {
     if (product_types_.at(&product) == DType::f32) {
       const Value weights = folded_if_known(ops::cast(w, DType::f32));
       const Value sums = x.graph->add_node(product.op, {as_floats(x), weights}).at(0);
-      return with_floats(ops::cast(sums, DType::i32), sums);
+      const bool is_small =
+          largest_sum(product, w.type(), *w.graph->constant(w.id)) < float32_rounder / 3;
+      return with_floats(is_small ? integer_in(ops::add(sums, ops::scalar(sums, float32_rounder)))
+                                  : ops::cast(sums, DType::i32),
+                         sums);
     }
     const auto [stored, zero] = as_narrow(x);
     const bool are_bytes = stored.dtype() != DType::i16;

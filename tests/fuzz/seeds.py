@@ -9,7 +9,7 @@ import numpy as np
 from onnx.backend.test.case.node import collect_testcases
 from random_graphs import RandomGraph, model_of
 from test_tensorflow import channels_last_network
-from tf_builder import counting_graph, quantized_model
+from tf_builder import checkpoint_index, counting_graph, quantized_model
 
 from bench.pool import wire
 
@@ -65,6 +65,7 @@ def write_models(folder):
     for number, model in enumerate(models):
         if model.ByteSize() <= LARGEST_BYTES:
             (folder / f"{number}.onnx").write_bytes(model.SerializeToString())
+    (folder / "variables.index").write_bytes(checkpoint_index())
     counting_graph().save(folder / "control.pb")
     channels_last_network().save(folder / "layers.pb")
     quantized_model(np.ones((3, 4), np.int8)).save(folder / "integers.tflite")

@@ -48,6 +48,24 @@ def attribute(value):
     return field({str: 2, int: 3, float: 4, bool: 5}[type(value)], value)
 
 
+def checkpoint_index():
+    """Of one empty tensor. Its block of entries stands for the block of metadata too."""
+
+    def block(*entries):
+        pairs = (b"\0" + varint(len(key)) + varint(len(x)) + key + x for key, x in entries)
+        return b"".join(pairs) + struct.pack("<2I", 0, 1)
+
+    entry = (
+        field(1, 1) + field(2, shape_of([0])) + varint(6 << 3 | 5) + struct.pack("<I", 0xA282EAD8)
+    )
+    entries, trailer = block((b"", field(1, 1)), (b"w", entry)), bytes(5)
+    place = varint(0) + varint(len(entries))
+    index = block((b"x", place))
+    footer = place + varint(len(entries + trailer)) + varint(len(index))
+    magic = bytes.fromhex("57fb808b247547db")
+    return entries + trailer + index + trailer + footer.ljust(40, b"\0") + magic
+
+
 class GraphDef:
     def __init__(self):
         self.nodes = []

@@ -16,6 +16,7 @@ namespace burnish::spell {
 namespace {
 
 constexpr int factor_bits = 31;
+constexpr int64_t largest_sum = int64_t{1} << 30;
 
 // One number, or one for each place on the axis, shaped to broadcast against `x`.
 template <class T>
@@ -71,25 +72,32 @@ Value quantize(Value x, const Quantization& how, DType dtype) {
 // A scale is a fraction of 31 bits and a shift. The product with the fraction rounds its ties up,
 // and the shift rounds them away from zero.
 Value requantize(Value x, const Quantization& how, DType dtype) {
-  std::vector<int64_t> factors, shifts, halves, borrows;
+  std::vector<int64_t> gains, limits, factors, shifts, halves, borrows;
   for (const double scale : how.scales) {
-    int exponent = 0;
-    const double fraction = std::round(std::ldexp(std::frexp(scale, &exponent), factor_bits));
     if (!(scale < 0x1p20)) throw invalid("its scales are too far apart");
-    const int shift = std::clamp(-exponent, 0, 2 * factor_bits);
-    factors.push_back(static_cast<int64_t>(std::ldexp(fraction, std::max(exponent, 0))));
+    int exponent = 0;
+    auto factor = std::llround(std::ldexp(std::frexp(scale, &exponent), factor_bits));
+    if (factor >> factor_bits != 0) {
+      factor /= 2;
+      ++exponent;
+    }
+    const int shift = exponent > -factor_bits ? std::max(-exponent, 0) : 0;
+    gains.push_back(int64_t{1} << std::max(exponent, 0));
+    limits.push_back(largest_sum / gains.back());
+    factors.push_back(exponent > -factor_bits ? factor : 0);
     shifts.push_back(shift);
     halves.push_back((int64_t{1} << shift) / 2);
     borrows.push_back(shift > 0 ? 1 : 0);
   }
   const auto each = [&](const std::vector<int64_t>& numbers) {
-    return parameter(x, how, numbers, DType::i64);
+    return parameter(x, how, numbers, DType::i32);
   };
   const auto shifted = [](Value y, Value places) {
     return ops::elementwise(Fn::shift_right, {y, places});
   };
-  const Value product = ops::cast(x, DType::i64) * each(factors) + std::exp2(factor_bits - 1);
-  const Value high = shifted(product, number(product, factor_bits));
+  x = ops::cast(x, DType::i32);
+  if (std::ranges::max(gains) > 1) x = min(max(x, -each(limits)), each(limits)) * each(gains);
+  const Value high = ops::elementwise(Fn::mul_fraction, {x, each(factors)});
   const Value borrow = select(less(high, 0), each(borrows), number(high, 0));
   return saturate(shifted(high + each(halves) - borrow, each(shifts)) + each(how.zero_points),
                   dtype);

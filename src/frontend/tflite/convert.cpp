@@ -36,14 +36,17 @@ Items activation(Call& call) {
                                                            {"RELU6", {0, 6}},
                                                            {"RELU_N1_TO_1", {-1, 1}},
                                                            {"RELU_0_TO_1", {0, 1}}});
+  const DType dtype = x.dtype();
+  // A layer's result is still in 32 bits, where it need not be packed and unpacked.
+  if (call.flag("is_saturated") && x.made_by<ops::Cast>()) x = x.operand(0);
   const auto bound = [&](double real) {
     if (!quantization) return spell::number(x, real);
     const Value given =
         call.graph().add_constant(Tensor::of<float>(DType::f32, {}, {static_cast<float>(real)}));
-    return spell::quantize(given, *quantization, x.dtype());
+    return ops::cast(spell::quantize(given, *quantization, dtype), x.dtype());
   };
   x = spell::max(x, bound(low));
-  return {high == infinity ? x : spell::min(x, bound(high))};
+  return {ops::cast(high == infinity ? x : spell::min(x, bound(high)), dtype)};
 }
 
 Items embedding_lookup(Call& call) {

@@ -79,6 +79,8 @@ class Translator {
     if (activation_ == "NONE") return outputs;
     Attributes attributes{{"function", activation_}};
     if (result_.quantization) attributes.emplace("quantization", *result_.quantization);
+    if (integers_ == Integers::product || integers_ == Integers::sum)
+      attributes.emplace("is_saturated", int64_t{1});
     outputs[0] = add(convert::activation, {outputs[0]}, attributes);
     return outputs;
   }
