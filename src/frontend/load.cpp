@@ -60,7 +60,7 @@ Graph build(const ModelSource& source) {
 using ModelFile = std::variant<onnx::Model, tensorflow::Model>;
 
 Path file_of(const ModelSource& source) {
-  const Path given = to_path(source.model);
+  Path given = to_path(source.model);
   if (is_saved_model(given)) return given / saved_model_name;
   if (is_checkpoint(given))
     throw UserError({.where = name_of(given),

@@ -22,8 +22,8 @@ constexpr int64_t largest_sum = int64_t{1} << 30;
 template <class T>
 Value parameter(Value x, const Quantization& how, const std::vector<T>& numbers, DType dtype) {
   const bool is_uniform = std::ranges::count(numbers, numbers.at(0)) == std::ssize(numbers);
-  const Tensor tensor(dtype,
-                      is_uniform ? std::vector<int64_t>() : std::vector{std::ssize(numbers)});
+  const Tensor tensor(
+      dtype, is_uniform ? std::vector<int64_t>() : std::vector<int64_t>{std::ssize(numbers)});
   for (int64_t i = 0; i < tensor.size(); ++i)
     store_element(tensor, i, static_cast<double>(numbers[i]));
   const Value constant = x.graph->add_constant(tensor);

@@ -21,7 +21,7 @@ class FlatBuffer {
   template <class T>
   T read(int64_t position) const {
     T value{};
-    std::memcpy(&value, at(position, sizeof value).data(), sizeof value);
+    std::memcpy(&value, &at(position, sizeof value).front(), sizeof value);
     return value;
   }
 
