@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "schedule/family.h"
 #include "tune/roofline.h"
 #include "tune/transfer.h"
 
@@ -113,10 +114,21 @@ void Search::learn() {
   guide_.tuner.learn(task_, task_.key, trials);
 }
 
+// Those that the device can run.
+std::vector<int> Search::untried() const {
+  const std::vector<std::string>& features = lab_.devices.machine().cpu.features;
+  std::vector<int> candidates = history_.untried();
+  std::erase_if(candidates, [&](int candidate) {
+    const Family* family = find_family(task_.space[candidate].schedule.family);
+    return family && !family->feature.empty() && std::ranges::count(features, family->feature) == 0;
+  });
+  return candidates;
+}
+
 // The default, then the seeds, then whatever the tuner likes.
 std::vector<int> Search::choose(int count, Lock& lock) {
   if (!seeds_) look_around();
-  std::vector<int> untried = history_.untried();
+  std::vector<int> untried = this->untried();
   std::erase_if(untried, [&](int candidate) { return promised_.contains(candidate); });
   count = std::min(count, static_cast<int>(untried.size()));
   std::vector<int> chosen;
@@ -312,7 +324,7 @@ Standing Search::standing() const {
   return {.cost_ms = best_ms() * uses,
           .trials = trials,
           .trials_since_gain = history_.trials_since_gain() + promised,
-          .untried = reference_failure_ || is_starting ? 0 : std::ssize(task_.space) - trials,
+          .untried = reference_failure_ || is_starting ? 0 : std::ssize(untried()) - promised,
           .awaits_verdict = open_rounds_ == 0 && !is_racing_ && !history_.unjudged().empty(),
           .setup_seconds = expected_ ? 0 : reference_seconds,
           .trial_seconds = trial_seconds_,

@@ -59,6 +59,7 @@ class Search {
 
   // These are called with the mutex held. Those that are given it let go of it while they work.
   void look_around();
+  std::vector<int> untried() const;
   std::vector<int> choose(int count, Lock& lock);
   std::optional<Built> build(std::vector<int> candidates, bool with_reference, Lock& lock);
   void run_reference(const Built& reference, Lease& lease, Lock& lock);

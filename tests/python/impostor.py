@@ -1,6 +1,6 @@
 """A worker that claims all of AVX-512 and runs nothing, so that a log for it can be had anywhere.
 
-python impostor.py WORKER...
+python impostor.py MORE,FEATURES WORKER...
 """
 
 import contextlib
@@ -20,10 +20,10 @@ FEATURES = [
     "avxvnni",
 ]
 
-with subprocess.Popen(sys.argv[1:], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
+with subprocess.Popen(sys.argv[2:], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
     send(worker.stdin, *wire.receive(sys.stdin.buffer))
     hello, _ = wire.receive(worker.stdout)
-hello["machine"]["cpu"]["features"] += FEATURES
+hello["machine"]["cpu"]["features"] += [*FEATURES, *filter(None, sys.argv[1].split(","))]
 send(sys.stdout.buffer, hello, b"")
 with contextlib.suppress(EOFError):
     while wire.receive(sys.stdin.buffer):

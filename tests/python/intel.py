@@ -39,11 +39,17 @@ def modelled(model, inputs, *flags):
     return run("modelled", inputs, "--threads", 1), dumped("library.s", "real.tar")
 
 
+def tune_on_an_impostor(model, features, *flags):
+    """Returns the flags that fit its log."""
+    flags = "--target", "llvm -mcpu=sapphirerapids", "--threads", 2, *flags
+    worker = [sys.executable, Path(__file__).with_name("impostor.py"), features, BURNISH, "worker"]
+    tune(model, "--worker", shlex.join(map(str, worker)), "--trials", 12, *flags)
+    return flags
+
+
 def on_tiles(model, knobs, *flags):
     """The flags that compile the model's one product for AMX, which only a record can choose."""
-    flags = "--target", "llvm -mcpu=sapphirerapids", "--threads", 2, *flags
-    worker = [sys.executable, str(Path(__file__).with_name("impostor.py")), str(BURNISH), "worker"]
-    tune(model, "--worker", shlex.join(worker), "--trials", 4, *flags)
+    flags = tune_on_an_impostor(model, "", *flags)
     [default] = [x for x in records() if x.get("default") and " over " in x["task"]][:1]
     schedule = {"family": "amx", "version": 1, "knobs": knobs}
     rewrite([default, crowned(default | {"schedule": schedule, "default": False}, gain=2)])

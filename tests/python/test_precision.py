@@ -17,7 +17,8 @@ from harness import (
     run,
     tuned,
 )
-from intel import modelled, on_tiles
+from intel import modelled, on_tiles, tune_on_an_impostor
+from logs import records
 from ml_dtypes import bfloat16
 
 INT8 = "--precision", "int8", "--calibration-data", "samples.npz"
@@ -64,6 +65,13 @@ def test_bf16_in_a_model_of_amx():
     assert "tdpbf16ps" in assembly
     assert_match(actual, onnx_runtime(exact.save("rounded.onnx"), exact.feeds))
     assert "amx-tile" in dumped("library.ll", "real.tar")
+
+
+@pytest.mark.parametrize("features", ["", "amx-bf16,amx-int8,amx-tile"])
+def test_amx_is_tried_where_the_device_has_it(features):
+    tune_on_an_impostor("op:matmul,m=128,n=256,k=256", features, "--precision", "bf16")
+    assert not any("failure" in record for record in records())
+    assert any(record["schedule"]["family"] == "amx" for record in records()) == bool(features)
 
 
 def test_weights_beyond_float16_stay_as_they_are():
