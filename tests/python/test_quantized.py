@@ -166,12 +166,22 @@ def with_shapes(m):
 
 
 def test_a_trained_keyword_spotter():
+    """Its averages can tie between two steps, and later layers spread that. Each also runs alone."""
     path = shared("models/onnx/micro_kws_m_qdq.onnx")
-    inputs = {"serving_default_input:0": normal(200, 1960)}
+    model = onnx.shape_inference.infer_shapes(onnx.load(path))
+    features = np.random.default_rng(0).uniform(0, 26, (100, 1960)).astype(np.float32)
+    inputs = {model.graph.input[0].name: features}
     [ours], [theirs] = run(path, inputs), onnx_runtime(path, inputs)
-    steps = np.round(255 * np.abs(ours - theirs))
-    assert steps.max() <= 1 and steps.mean() < 0.01
-    assert len(np.unique(theirs, axis=0)) > 10
+    assert len(np.unique(theirs)) > 50
+    assert np.abs(ours - theirs).mean() < 1 / 255
+
+    layers = onnx.utils.Extractor(model)
+    for name in [node.output[0] for node in model.graph.node if node.op_type == "QuantizeLinear"]:
+        onnx.save(layers.extract_model(list(inputs), [name]), "layer.onnx")
+        [ours], [theirs] = run("layer.onnx", inputs), onnx_runtime("layer.onnx", inputs)
+        steps = np.abs(np.int32(ours) - theirs)
+        assert steps.max() <= 1 and steps.mean() < 0.01, name
+        inputs = {name: theirs}
 
 
 def test_parameters_that_do_not_fit():
