@@ -12,7 +12,6 @@ from harness import (
     burnish,
     compiled,
     dumped,
-    normal,
     onnx_runtime,
     run,
     shared,
@@ -166,7 +165,7 @@ def with_shapes(m):
 
 
 def test_a_trained_keyword_spotter():
-    """Its averages can tie between two steps, and later layers spread that. Each also runs alone."""
+    """Its averages can tie between two steps, and later layers spread that. So each runs alone."""
     path = shared("models/onnx/micro_kws_m_qdq.onnx")
     model = onnx.shape_inference.infer_shapes(onnx.load(path))
     features = np.random.default_rng(0).uniform(0, 26, (100, 1960)).astype(np.float32)
