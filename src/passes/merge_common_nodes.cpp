@@ -1,11 +1,11 @@
 #include "passes/merge_common_nodes.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <unordered_map>
 
 #include "graph/transform.h"
+#include "support/hash.h"
 
 namespace burnish {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 std::string key_of(Value value) {
   const Tensor* tensor = value.graph->constant(value.id);
   if (!tensor || value.rank() > 0) return fmt::format("%{}", value.id);
-  return fmt::format("{}:{:02x}", to_string(tensor->dtype()), fmt::join(tensor->bytes(), ""));
+  return fmt::format("{}:{}", to_string(tensor->dtype()), hash_hex(tensor->bytes()));
 }
 
 }  // namespace
