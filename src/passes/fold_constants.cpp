@@ -13,6 +13,11 @@ bool is_worth_storing(int64_t elements, int64_t elements_read) {
 
 }  // namespace
 
+Value folded_if_known(Value x) {
+  const std::optional<Tensor> tensor = Known().tensor(x);
+  return tensor ? x.graph->add_constant(*tensor) : x;
+}
+
 Graph fold_constants(const Graph& graph) {
   return transform(
       graph, [&](const Node& node, const Values& inputs, Graph& result) -> std::optional<Value> {

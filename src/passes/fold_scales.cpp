@@ -6,7 +6,6 @@
 #include <numeric>
 #include <set>
 
-#include "graph/known.h"
 #include "graph/transform.h"
 #include "ops/broadcast.h"
 #include "ops/conv.h"
@@ -15,13 +14,12 @@
 #include "ops/pad.h"
 #include "ops/reduce.h"
 #include "ops/reshape.h"
+#include "passes/fold_constants.h"
 
 namespace burnish {
 namespace {
 
 bool is_constant(Value x) { return x.graph->constant(x.id) != nullptr; }
-
-Value folded(Value x) { return x.graph->add_constant(*Known().tensor(x)); }
 
 // An infinite factor would turn the zeros of weights and padding into NaN. A large shift cancels
 // most of what it is added to, and moving it would lose the digits that are left.
@@ -43,8 +41,8 @@ std::optional<Affine> as_affine(Fn fn, Value a, Value b) {
   if (a.dtype() != DType::f32 || !is_constant(b) || b.rank() > a.rank()) return std::nullopt;
   for (int axis = -b.rank(); axis < 0; ++axis)
     if (b.dim(axis) != 1 && b.dim(axis) != a.dim(axis)) return std::nullopt;
-  if (fn == Fn::sub) return as_affine(Fn::add, a, folded(ops::elementwise(Fn::neg, {b})));
-  if (fn == Fn::div) return as_affine(Fn::mul, a, folded(ops::div(ops::scalar(b, 1), b)));
+  if (fn == Fn::sub) return as_affine(Fn::add, a, folded_if_known(ops::elementwise(Fn::neg, {b})));
+  if (fn == Fn::div) return as_affine(Fn::mul, a, folded_if_known(ops::div(ops::scalar(b, 1), b)));
   if ((fn != Fn::add && fn != Fn::mul) || !may_move(fn, b)) return std::nullopt;
   return Affine{fn, a, b};
 }
@@ -93,12 +91,13 @@ class Folder {
     const std::optional<Value> channels = affine ? per_channel(*affine, 1) : std::nullopt;
     if (!channels || (pad && affine->fn == Fn::add)) return add_op(conv, {x, w});
 
-    const Value products = folded(times_input_channels(w, *channels, conv.groups));
+    const Value products = folded_if_known(times_input_channels(w, *channels, conv.groups));
     if (affine->fn == Fn::mul)
       return convolve(conv, pad ? add_op(*pad, {affine->x}) : affine->x, products);
     std::vector<int> taps(w.rank() - 1);
     std::iota(taps.begin(), taps.end(), 1);
-    const Value bias = folded(along(ops::reduce(products, Reducer::sum, taps), 1, w.rank()));
+    const Value bias =
+        folded_if_known(along(ops::reduce(products, Reducer::sum, taps), 1, w.rank()));
     const Value y = convolve(conv, affine->x, w);
     return shift_output({Fn::add, y, bias}).value_or(ops::add(y, bias));
   }
@@ -118,7 +117,7 @@ class Folder {
   std::optional<Value> shift_output(const Affine& shift) const {
     const std::optional<Affine> bias = sole_affine(shift.x);
     if (!bias || bias->fn != Fn::add || !has_weights(bias->x)) return std::nullopt;
-    return ops::add(bias->x, folded(ops::add(bias->constant, shift.constant)));
+    return ops::add(bias->x, folded_if_known(ops::add(bias->constant, shift.constant)));
   }
 
   // conv(x, w) * s -> conv(x, w * s)      (y + b) * s -> y * s + b * s
@@ -128,7 +127,7 @@ class Folder {
         bias && bias->fn == Fn::add && has_weights(bias->x)) {
       const std::optional<Value> scaled = scale_output({Fn::mul, bias->x, scale.constant});
       if (!scaled) return std::nullopt;
-      return ops::add(*scaled, folded(ops::mul(bias->constant, scale.constant)));
+      return ops::add(*scaled, folded_if_known(ops::mul(bias->constant, scale.constant)));
     }
     if (!has_weights(y) || shared_.contains(y.id)) return std::nullopt;
     const bool is_conv = y.made_by<ops::Conv>() != nullptr;
@@ -136,7 +135,7 @@ class Folder {
     if (!channels) return std::nullopt;
     const Value w = y.operand(1);
     const Value scaled =
-        folded(ops::mul(w, along(*channels, is_conv ? 0 : w.rank() - 1, w.rank())));
+        folded_if_known(ops::mul(w, along(*channels, is_conv ? 0 : w.rank() - 1, w.rank())));
     return y.graph->add_node(y.graph->producer(y.id)->op, {y.operand(0), scaled}).at(0);
   }
 

@@ -1,6 +1,6 @@
 //   quantize((conv(x * a, w * b) + bias) / c)   ->   quantize((conv(x, w) + steps) * (a * b / c))
 //
-// x, w and the bias's steps are int32 here. narrow_products.cpp chooses how they are stored.
+// x, w and the bias's steps are int32 here. narrow_integers.cpp chooses how they are stored.
 #include "passes/integer_products.h"
 
 #include <algorithm>
@@ -8,13 +8,13 @@
 
 #include "graph/known.h"
 #include "graph/transform.h"
-#include "ops/conv.h"
 #include "ops/elementwise.h"
-#include "ops/matmul.h"
+#include "ops/product.h"
 #include "ops/quantize.h"
 #include "ops/reshape.h"
 #include "ops/transpose.h"
 #include "passes/moves.h"
+#include "passes/operands.h"
 
 namespace burnish {
 namespace {
@@ -77,21 +77,13 @@ class IntegerRewriter {
     if (!weights) return std::nullopt;
 
     // The scale must be the same for all the terms of a sum.
-    Value scale = with_rank(w->scale, weights->rank());
-    Index terms = weights->dim(-2);
-    if (product.as<ops::Conv>()) {
-      if (scale.type().size() != scale.dim(0)) return std::nullopt;
-      Shape channels(weights->rank() - 1, 1);
-      channels[0] = scale.dim(0);
-      scale = ops::reshape(scale, channels);
-      terms = burnish::product(std::span(weights->shape()).subspan(1));
-    } else if (scale.dim(-2) != 1) {
+    const Value scale = with_rank(w->scale, weights->rank());
+    if (terms_of_sum(product, scale.type()) != 1 ||
+        !always_at_most(terms_of_sum(product, weights->type()), most_integer_terms))
       return std::nullopt;
-    }
-    if (!always_at_most(terms, most_integer_terms)) return std::nullopt;
     const Value sums = scale.graph->add_node(product.op, {x->steps, *weights}).at(0);
     sums_.insert(sums.id);
-    return Scaled{sums, ops::mul(ops::reshape(x->scale, {}), scale)}.real();
+    return Scaled{sums, ops::mul(ops::reshape(x->scale, {}), beside_sums(product, scale))}.real();
   }
 
   // A quantiser gives a bias the scale of the sums, and other engines add it as an integer.

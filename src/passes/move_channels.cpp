@@ -11,7 +11,6 @@
 #include <algorithm>
 #include <map>
 
-#include "graph/known.h"
 #include "graph/transform.h"
 #include "ops/broadcast.h"
 #include "ops/concat.h"
@@ -22,6 +21,7 @@
 #include "ops/reshape.h"
 #include "ops/slice.h"
 #include "ops/transpose.h"
+#include "passes/fold_constants.h"
 
 namespace burnish {
 namespace {
@@ -136,7 +136,7 @@ class Mover {
     shape.insert(shape.begin(), rank - x.rank(), 1);
     const Value first = moves_freely(shape) ? ops::reshape(x, moved(shape))
                                             : ops::channels_first(ops::reshape(x, shape));
-    return x.graph->constant(x.id) ? x.graph->add_constant(*Known().tensor(first)) : first;
+    return x.graph->constant(x.id) ? folded_if_known(first) : first;
   }
 
   static Value renumbered(const Node& node, const Values& inputs, const Shape& shape) {

@@ -9,6 +9,7 @@
 #include "ops/elementwise.h"
 #include "ops/pad.h"
 #include "passes/choose_layouts.h"
+#include "passes/fold_constants.h"
 #include "passes/operands.h"
 #include "target/dot.h"
 

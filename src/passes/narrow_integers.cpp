@@ -16,12 +16,13 @@
 
 #include "graph/transform.h"
 #include "ops/bitcast.h"
-#include "ops/conv.h"
 #include "ops/elementwise.h"
 #include "ops/pad.h"
+#include "ops/product.h"
 #include "ops/quantize.h"
 #include "ops/reduce.h"
 #include "ops/reshape.h"
+#include "passes/fold_constants.h"
 #include "passes/moves.h"
 #include "passes/operands.h"
 #include "support/elements.h"
@@ -53,8 +54,8 @@ std::optional<Origin> find_origin(const Graph& graph, ValueId value) {
 
 double largest_sum(const Node& product, const TensorType& type, const Tensor& weights) {
   const auto [low, high] = std::ranges::minmax(weights.elements<int32_t>());
-  const Index terms = product.as<ops::Conv>() ? floor_div(type.size(), type.dim(0)) : type.dim(-2);
-  return static_cast<double>(terms.constant() * largest_step * std::max(-low, high));
+  return static_cast<double>(terms_of_sum(product, type).constant() * largest_step *
+                             std::max(-low, high));
 }
 
 // What the first operand of an int32 product had best be.
@@ -235,13 +236,8 @@ class IntegerNarrower {
     const Value sums = narrow_product(product, stored, weights, DType::i32, terms);
     if (!are_bytes) return sums;
 
-    Value totals = ops::reduce(w, Reducer::sum, {w.rank() - 2});
-    if (product.as<ops::Conv>()) {
-      Shape channels(w.rank() - 1, 1);
-      channels[0] = w.dim(0);
-      const Value rows = ops::reshape(w, {w.dim(0), floor_div(w.type().size(), w.dim(0))});
-      totals = ops::reshape(ops::reduce(rows, Reducer::sum, {1}), channels);
-    }
+    const Value totals =
+        beside_sums(product, ops::reduce(w, Reducer::sum, axes_of_sum(product, w.type())));
     return ops::sub(sums,
                     folded_if_known(ops::mul(folded_if_known(totals), ops::reshape(zero, {}))));
   }

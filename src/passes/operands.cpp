@@ -1,9 +1,12 @@
 #include "passes/operands.h"
 
-#include "graph/known.h"
+#include <numeric>
+
 #include "ops/conv.h"
 #include "ops/matmul.h"
 #include "ops/pad.h"
+#include "ops/reshape.h"
+#include "passes/fold_constants.h"
 
 namespace burnish {
 namespace {
@@ -24,6 +27,24 @@ Index channels_of_sum(const Node& product, const TensorType& weights) {
   return weights.dim(product.as<ops::Conv>() ? 1 : -2);
 }
 
+std::vector<int> axes_of_sum(const Node& product, const TensorType& weights) {
+  if (!product.as<ops::Conv>()) return {weights.rank() - 2};
+  std::vector<int> axes(weights.rank() - 1);
+  std::iota(axes.begin(), axes.end(), 1);
+  return axes;
+}
+
+Index terms_of_sum(const Node& product, const TensorType& weights) {
+  Index terms = 1;
+  for (const int axis : axes_of_sum(product, weights)) terms = terms * weights.dim(axis);
+  return terms;
+}
+
+Value beside_sums(const Node& product, Value numbers) {
+  if (!product.as<ops::Conv>()) return numbers;
+  return ops::reshape(numbers, Shape(numbers.shape().begin(), numbers.shape().end() - 1));
+}
+
 bool is_deep(const Node& product, const TensorType& weights) {
   return always_at_most(8, channels_of_sum(product, weights));
 }
@@ -40,11 +61,6 @@ Value narrow_product(const Node& product, Value x, Value weights, DType total, i
     return add_op(std::move(op), {x, weights});
   };
   return conv ? add(*conv) : add(ops::MatMul());
-}
-
-Value folded_if_known(Value x) {
-  const std::optional<Tensor> tensor = Known().tensor(x);
-  return tensor ? x.graph->add_constant(*tensor) : x;
 }
 
 }  // namespace burnish

@@ -14,6 +14,7 @@
 #include "ops/reduce.h"
 #include "ops/reshape.h"
 #include "ops/slice.h"
+#include "passes/fold_constants.h"
 #include "passes/moves.h"
 #include "passes/operands.h"
 
@@ -54,9 +55,8 @@ Value rounded_input(Value x, const ValueRange& range) {
 }
 
 Value rounded_weights(const Node& layer, Value w) {
-  std::vector<int> terms{w.rank() - 2};
-  if (layer.as<ops::Conv>()) std::erase(terms = all_axes(w), 0);
-  const Value largest = ops::reduce(ops::elementwise(Fn::abs, {w}), Reducer::max, terms);
+  const Value largest =
+      ops::reduce(ops::elementwise(Fn::abs, {w}), Reducer::max, axes_of_sum(layer, w.type()));
   const Value scale = folded_if_known(ops::elementwise(
       Fn::max, {ops::div(largest, ops::scalar(w, INT8_MAX)), ops::scalar(w, least_scale)}));
   const Value zero = w.graph->add_constant(Tensor(DType::i8, {}));

@@ -62,6 +62,13 @@ std::vector<Load> written_places(const Nest& nest) {
   return places;
 }
 
+Substitution point_of(const std::vector<Var>& axes, const Index& number) {
+  const Indices indices = unflatten(number, extents_of(axes));
+  Substitution places;
+  for (size_t i = 0; i < axes.size(); ++i) places.emplace(axes[i], indices[i]);
+  return places;
+}
+
 bool moves(const Load& access, const Var& loop) { return depends_on(position_of(access), loop); }
 
 int64_t typical_stride(const Load& access, const Var& loop) {

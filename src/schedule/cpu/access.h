@@ -12,6 +12,9 @@ int64_t typical_extent(const Nest& nest, const std::vector<Var>& loops);
 // The places that the nest writes, as if it read them.
 std::vector<Load> written_places(const Nest& nest);
 
+// `axes` at the point that has this number, in row-major order.
+Substitution point_of(const std::vector<Var>& axes, const Index& number);
+
 bool moves(const Load& access, const Var& loop);
 
 // How many elements apart `access` is from one iteration of `loop` to the next; from block to block

@@ -89,13 +89,6 @@ class AmxProduct {
            cycles_to_stream(weight_bytes / real(parts), 0, false);
   }
 
-  Substitution row_at(const Index& row) const {
-    const Indices indices = unflatten(row, extents_of(form_.rows));
-    Substitution places;
-    for (size_t i = 0; i < indices.size(); ++i) places.emplace(form_.rows[i], indices[i]);
-    return places;
-  }
-
   // Terms go by their taps, and then by their channel.
   std::vector<Var> term_axes() const {
     std::vector<Var> axes = form_.depth;
@@ -107,12 +100,11 @@ class AmxProduct {
     const int64_t in_lane = dot_terms(type_);
     const Shape shape{panels_, steps_, 2, step_terms_ / in_lane, tile_lanes, in_lane};
     const Buffer packed("packed", form_.vectors.buffer.dtype(), shape);
-    const std::vector<Var> at = make_axes(shape), axes = term_axes();
+    const std::vector<Var> at = make_axes(shape);
     const Index column = at[0] * tile_side + at[2] * tile_lanes + at[4],
                 term = at[1] * step_terms_ + at[3] * in_lane + at[5];
-    Substitution places{{form_.column, column}};
-    const Indices indices = unflatten(term, extents_of(axes));
-    for (size_t i = 0; i < axes.size(); ++i) places.emplace(axes[i], indices[i]);
+    Substitution places = point_of(term_axes(), term);
+    places.emplace(form_.column, column);
     const Expr weight = guard(is_less(column, form_.column.extent()) && is_less(term, terms_),
                               load(form_.vectors.buffer, substitute(form_.vectors.indices, places)),
                               constant(packed.dtype(), 0.0));
@@ -133,7 +125,7 @@ class AmxProduct {
     const std::vector<Var> taps(form_.depth.begin() + 1, form_.depth.end());
     const Var vector = Var::axis("vector", floor_div(channel.extent(), tile_lanes)),
               spare = Var::axis("spare", (steps_ * step_terms_ - terms_) / tile_lanes);
-    Substitution places = row_at(first + row);
+    Substitution places = point_of(form_.rows, first + row);
     places.emplace(channel, vector * tile_lanes + lane);
     Stmt line = fill(vector, flatten(to_indices(taps), extents_of(taps)) * channel.extent(),
                      load(form_.scalars.buffer, substitute(form_.scalars.indices, places)));
@@ -147,7 +139,7 @@ class AmxProduct {
     const Var row = Var::axis("row", tile_side), half = Var::axis("half", 2),
               lane = Var::axis("lane", tile_lanes);
     const Index column = half * tile_lanes + lane, left = form_.column.extent() - first_column;
-    Substitution places = row_at(first_row + row);
+    Substitution places = point_of(form_.rows, first_row + row);
     places.emplace(form_.column, first_column + column);
     Rewriter with_totals(places, [&](const Expr& x) {
       return x.as<Reduced>() ? std::optional(load(totals, {row, column})) : std::nullopt;

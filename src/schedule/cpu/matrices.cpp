@@ -58,10 +58,7 @@ TransformedSizes Matrices::sizes(int64_t points, double input_cycles, double res
 }
 
 Substitution Matrices::row_at(const Index& tile, const Index& within) const {
-  const Indices indices = unflatten(tile * side_ + within, extents_of(form_.rows));
-  Substitution places;
-  for (size_t i = 0; i < indices.size(); ++i) places.emplace(form_.rows[i], indices[i]);
-  return places;
+  return point_of(form_.rows, tile * side_ + within);
 }
 
 Substitution Matrices::term_at(const Index& term) const {
