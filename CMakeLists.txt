@@ -43,9 +43,10 @@ else()
   find_package(fmt REQUIRED)
   target_link_libraries(burnish_fmt INTERFACE fmt::fmt)
   burnish_add_layers(${BURNISH_LAYERS})
+  include(cmake/Bundle.cmake)
 endif()
 
-install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE TYPE DOC COMPONENT license)
 
 if(BUILD_TESTING AND NOT BURNISH_RUNTIME_ONLY)
   enable_testing()

@@ -54,7 +54,7 @@ function(burnish_program name)
   if(MSVC)
     target_sources(${name} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/utf8.manifest)
   endif()
-  install(TARGETS ${name})
+  install(TARGETS ${name} COMPONENT ${name})
 endfunction()
 
 # Adds these layers, and has each build check what all of them include.

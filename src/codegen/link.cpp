@@ -22,8 +22,13 @@ install-name: '/usr/lib/libSystem.B.dylib'
 ...
 )";
 
+// Among the bundled tools, if this installation has any. Otherwise with the LLVM that we link to.
 Path find_tool(std::string_view name, std::string_view package) {
-  if (const std::optional<Path> found = find_program(name, to_path(BURNISH_LLVM_BINDIR)))
+  const Path bundle = own_executable().parent_path().parent_path() / "lib" / "burnish";
+  std::error_code ignored;
+  const bool is_bundled = std::filesystem::is_directory(bundle, ignored);
+  if (const std::optional<Path> found =
+          find_program(name, is_bundled ? bundle : to_path(BURNISH_LLVM_BINDIR)))
     return *found;
   throw UserError(
       {.cause = fmt::format("LLVM's {} is not installed", name),
