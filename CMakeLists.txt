@@ -40,9 +40,15 @@ if(BURNISH_RUNTIME_ONLY)
   target_link_libraries(burnish_fmt INTERFACE headers::fmt)
   burnish_add_layers(${BURNISH_RUNTIME_LAYERS})
 else()
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON) # The layers go into the Python module too.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
   find_package(fmt REQUIRED)
   target_link_libraries(burnish_fmt INTERFACE fmt::fmt)
   burnish_add_layers(${BURNISH_LAYERS})
+endif()
+
+if(BURNISH_PYTHON AND EXISTS ${PROJECT_SOURCE_DIR}/python)
+  add_subdirectory(python)
 endif()
 
 install(FILES LICENSE TYPE DOC)

@@ -1,7 +1,7 @@
 # The folders of src/, lowest first. A folder includes only folders that come before it.
 set(BURNISH_RUNTIME_LAYERS support runtime device pool runner)
 set(BURNISH_LAYERS ${BURNISH_RUNTIME_LAYERS}
-    target ir graph ops frontend passes schedule codegen tune driver cli)
+    target ir graph ops frontend passes schedule codegen tune driver api cli)
 
 # burnish_sources(VARIABLE FOLDER) lists a layer's sources, without those of other systems.
 function(burnish_sources variable folder)
@@ -60,7 +60,9 @@ endfunction()
 # Adds these layers, and has each build check what all of them include.
 function(burnish_add_layers)
   foreach(layer IN LISTS ARGN)
-    add_subdirectory(src/${layer})
+    if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer})
+      add_subdirectory(src/${layer})
+    endif()
   endforeach()
 
   set(root ${PROJECT_SOURCE_DIR}/src)

@@ -4,6 +4,7 @@
 
 #include "codegen/llvm/program.h"
 #include "runtime/params.h"
+#include "support/parallel.h"
 
 namespace burnish {
 namespace {
@@ -42,7 +43,16 @@ void build_library(std::span<const Assembly> modules, const Target& target,
       write_weights(assembly, file);
       file.commit();
     }
-    llvm::emit_program(module, assembly.program, weights,
+    const std::vector<Function>& functions = assembly.program.functions;
+    std::vector<OffloadedCode> codes(functions.size());
+    for_each_in_parallel(std::ssize(functions), [&](int64_t i) {
+      if (functions[i].is_offloaded) codes[i] = compile_offloaded(assembly.program, i, target);
+    });
+    for (const OffloadedCode& code : codes) {
+      if (options.source) *options.source += code.source;
+      if (options.assembly) *options.assembly += code.assembly;
+    }
+    llvm::emit_program(module, assembly.program, codes, weights,
                        !options.is_static && &assembly == &modules.front());
   }
   const Path object = folder.path() / (modules.front().program.name + ".o");
@@ -51,7 +61,7 @@ void build_library(std::span<const Assembly> modules, const Target& target,
   } else {
     module.optimize();
     if (options.llvm_ir) *options.llvm_ir = module.text();
-    if (options.assembly) *options.assembly = module.assembly();
+    if (options.assembly) *options.assembly += module.assembly();
     write_file(object, module.object());
   }
   if (options.is_static)

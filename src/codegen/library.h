@@ -26,7 +26,8 @@ struct LibraryOptions {
   ParamsWriter* params = nullptr;
   // If set, these receive the optimised LLVM IR and the assembly code.
   std::string* llvm_ir = nullptr;
-  std::string* assembly = nullptr;
+  std::string* assembly = nullptr;  // The accelerator's, and then the CPU's.
+  std::string* source = nullptr;    // If set, it receives that of the accelerator's code.
   // If set, it stands in for emit_object(). The weights must be left out then, and nothing is
   // dumped.
   std::function<std::string(std::string_view bitcode)> emit;

@@ -21,6 +21,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
+constexpr size_t most_engines = 24;
 constexpr size_t guard_bytes = 4 * abi::alignment_bytes;
 
 // The share of a call for which a thread may be off its core, and how much longer a sample goes on
@@ -138,7 +139,11 @@ void Stand::mount(const abi::Module& module, Bytes weights, std::span<const Byte
   args_.assign(abi::first_tensor_arg, nullptr);
   args_[abi::weights_arg] = weights.data();
   args_[abi::symbols_arg] = symbols_.data();
-  for (const Bytes input : inputs) args_.push_back(input.data());
+  ports_.clear();
+  for (const Bytes input : inputs) {
+    args_.push_back(input.data());
+    ports_.push_back({std::ssize(input)});
+  }
   lay_out_memory();
 }
 
@@ -156,8 +161,9 @@ void Stand::lay_out_memory() {
     outputs_bytes += aligned(lengths.back() + guard_bytes);
     dims = dims.subspan(output.rank);
   }
-  const size_t arena_bytes = aligned(sizes[abi::arena_bytes]);
-  used_bytes_ = outputs_bytes + arena_bytes + sizes[abi::scratch_bytes] * pool_->threads();
+  arena_bytes_ = static_cast<int64_t>(aligned(sizes[abi::arena_bytes]));
+  scratch_bytes_ = sizes[abi::scratch_bytes];
+  used_bytes_ = outputs_bytes + arena_bytes_ + scratch_bytes_ * pool_->threads();
 
   outputs_.clear();
   if (memory_.size() < used_bytes_) memory_ = Pages(2 * used_bytes_);
@@ -165,15 +171,33 @@ void Stand::lay_out_memory() {
   for (const size_t length : lengths) {
     outputs_.emplace_back(next, length);
     args_.push_back(next);
+    ports_.push_back({std::ssize(outputs_.back())});
     next += aligned(length + guard_bytes);
   }
   args_[abi::arena_arg] = next;
-  args_[abi::scratch_arg] = next + arena_bytes;
+  args_[abi::scratch_arg] = next + arena_bytes_;
+}
+
+Engine* Stand::engine() {
+  if (accelerator_of(*module_).empty()) return nullptr;
+  const std::pair<const void*, const void*> key{module_, weights_.data()};
+  if (!engines_.contains(key)) {
+    if (engines_.size() >= most_engines) forget();
+    engines_.emplace(key, open_engine(*module_));
+  }
+  return engines_.at(key).get();
+}
+
+Invocation Stand::invocation() const {
+  return {args_, ports_, arena_bytes_, scratch_bytes_, pool_.get(), /*keeps_unwritten=*/true};
 }
 
 void Stand::run() {
   std::fill_n(memory_.data(), used_bytes_, unwritten);
-  pool_->run(module_->entry, args_.data(), pool_->barrier());
+  if (Engine* accelerator = engine())
+    accelerator->run(invocation());
+  else
+    pool_->run(module_->entry, args_.data(), pool_->barrier());
   for (size_t i = 0; i < outputs_.size(); ++i) {
     const Bytes guard(outputs_[i].data() + outputs_[i].size(), guard_bytes);
     if (std::ranges::count(guard, unwritten) != guard_bytes)
@@ -196,6 +220,9 @@ std::vector<std::byte*> Stand::copy_weights(int64_t total_bytes) {
 }
 
 protocol::Sample Stand::sample(const protocol::Sampling& sampling) {
+  if (Engine* accelerator = engine())
+    return {accelerator->time(invocation(), sampling.number, sampling.least_ms,
+                              sampling.model_weights_bytes)};
   // Weights share the last cache with activations and other programs, and packing may enlarge them.
   // So beyond half of it they come from memory. Short of that they come from the last cache, and we
   // go round enough copies to push them out of the cores' own.

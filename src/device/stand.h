@@ -5,12 +5,13 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "device/protocol.h"
-#include "runtime/abi.h"
+#include "runtime/engine.h"
 #include "runtime/thread_pool.h"
 #include "support/pages.h"
 
@@ -33,7 +34,12 @@ class Stand {
   // model would push them.
   protocol::Sample sample(const protocol::Sampling& sampling);
 
+  // Lets go of what accelerators hold of earlier modules and weights. Call it before one is freed.
+  void forget() { engines_.clear(); }
+
  private:
+  Engine* engine();  // Null, unless the module has an accelerator.
+  Invocation invocation() const;
   void lay_out_memory();
   std::vector<std::byte*> copy_weights(int64_t total_bytes);
 
@@ -46,6 +52,11 @@ class Stand {
   Pages memory_;
   uint64_t used_bytes_ = 0;
   Pages copies_;
+  std::vector<Invocation::Port> ports_;
+  int64_t arena_bytes_ = 0;
+  int64_t scratch_bytes_ = 0;
+  // By module and weights. Jobs take turns, and loading one onto an accelerator is slow.
+  std::map<std::pair<const void*, const void*>, std::unique_ptr<Engine>> engines_;
 };
 
 }  // namespace burnish

@@ -64,6 +64,7 @@ class Worker {
   }
 
   Reply answer(const protocol::Allocate& allocate) {
+    if (blobs_.contains(allocate.blob)) stand_.forget();
     blobs_[allocate.blob] = {.pages = Pages(allocate.size_bytes)};
     return {};
   }
@@ -75,6 +76,7 @@ class Worker {
   }
 
   Reply answer(const protocol::Release& release) {
+    stand_.forget();
     blobs_.erase(release.blob);
     return {};
   }

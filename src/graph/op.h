@@ -79,6 +79,9 @@ class Op {
   // The symbols that get their values when it runs. Its outputs' shapes may use them.
   virtual std::vector<Var> binds() const { return {}; }
 
+  // That of the kernel which is built around it, if its author has written one.
+  virtual std::shared_ptr<const OwnSchedule> own_schedule() const { return nullptr; }
+
   // The types of the outputs. Throws a UserError if the inputs do not suit.
   virtual std::vector<TensorType> infer(std::span<const TensorType> in,
                                         Requirements& needs) const = 0;

@@ -11,6 +11,7 @@
 namespace burnish {
 
 class Stmt;
+struct OwnSchedule;
 
 struct Write {
   Buffer buffer;
@@ -41,6 +42,8 @@ struct Kernel {
   std::vector<Stage> stages;
   // In place of stages, for work whose order is its meaning: a sort, a running sum.
   std::shared_ptr<const Stmt> loops;
+  // What the author of its operator has written, to be chosen among in place of our families.
+  std::shared_ptr<const OwnSchedule> own_schedule;
 };
 
 Exprs values_of(const Writes& writes);

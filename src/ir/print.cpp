@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "ir/instructions.h"
 #include "ir/strands.h"
 
 namespace burnish {
@@ -249,7 +250,8 @@ class Printer {
   }
 
   void print(const For& loop) {
-    constexpr std::array kinds{"for", "parallel", "unrolled", "vector"};
+    constexpr std::array kinds{"for",   "parallel", "unrolled",      "vector",
+                               "block", "thread",   "virtual_thread"};
     const std::string name = show(loop.var);
     nested(fmt::format("{} {} < {}", kinds.at(static_cast<size_t>(loop.kind)), name,
                        show(loop.extent)),
@@ -268,7 +270,8 @@ class Printer {
   }
 
   void print(const Allocate& allocate) {
-    line(declare(allocate.storage == Storage::stack ? "stack" : "scratch", allocate.buffer));
+    constexpr std::array kinds{"stack", "scratch", "shared", "inputs", "weights", "accumulators"};
+    line(declare(kinds.at(static_cast<size_t>(allocate.storage)), allocate.buffer));
     print(allocate.body);
   }
 
@@ -281,6 +284,14 @@ class Printer {
     line(fmt::format("{} = tile_product({}, {}, {} steps)", totals, rows,
                      element(product.columns.buffer, product.columns.indices), product.steps));
   }
+  void print(const Intrinsic& intrinsic) {
+    std::vector<std::string> operands;
+    for (const Load& place : intrinsic.places)
+      operands.push_back(element(place.buffer, place.indices));
+    for (const Expr& value : intrinsic.values) operands.push_back(show(value));
+    line(fmt::format("{}({})", to_string(intrinsic.instruction), fmt::join(operands, ", ")));
+  }
+
   void print(const Barrier& /*barrier*/) { line("barrier"); }
 
   void print(const host::Actions& actions) {

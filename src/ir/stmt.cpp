@@ -1,5 +1,6 @@
 #include "ir/stmt.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace burnish {
@@ -71,6 +72,12 @@ class Instantiator {
     return Stmt({std::move(product)});
   }
 
+  Stmt rebuild(Intrinsic intrinsic) {
+    for (Load& place : intrinsic.places) place.indices = substitute(place.indices, values_);
+    intrinsic.values = Rewriter(values_)(intrinsic.values);
+    return Stmt({std::move(intrinsic)});
+  }
+
   static Stmt rebuild(const Barrier& barrier) { return Stmt({barrier}); }
 
   Substitution values_;
@@ -122,6 +129,10 @@ Stmt make_let(const Var& var, const Expr& position, const Stmt& body) {
 
 Stmt make_allocate(const Buffer& buffer, Storage storage, const Stmt& body) {
   return body.is_empty() ? body : Stmt({Allocate{buffer, storage, body}});
+}
+
+Stmt make_intrinsic(Instruction instruction, std::vector<Load> places, Exprs values) {
+  return Stmt({Intrinsic{instruction, std::move(places), std::move(values)}});
 }
 
 Stmt substitute(const Stmt& stmt, const Substitution& values) {

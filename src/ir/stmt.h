@@ -36,6 +36,12 @@ enum class LoopKind : uint8_t {
   // All iterations at once, one to a lane, in a vector as wide as the variable's bounds. Lanes from
   // the extent on are idle, and the first never is. Its body is a single store.
   vector,
+  // One launch on a GPU, which begins when the one before it has ended. Each iteration is a block.
+  block,
+  // The threads of a block, all at once. A barrier inside it waits for them.
+  thread,
+  // Iterations whose instructions take turns, so that one's loads overlap another's arithmetic.
+  virtual_thread,
 };
 
 struct For {
@@ -71,7 +77,11 @@ struct Let {
 
 enum class Storage : uint8_t {
   stack,    // Small. In registers, if every position in it is a constant.
-  scratch,  // The thread's own part of the run's scratch memory.
+  scratch,  // The thread's own part of the run's scratch memory. On a GPU, that of all the blocks.
+  shared,   // Among the threads of a GPU's block.
+  inputs,   // The last three are VTA's scratchpads.
+  weights,
+  accumulators,
 };
 
 struct Allocate {
@@ -98,11 +108,21 @@ struct TileProduct {
   int64_t steps;
 };
 
+enum class Instruction : uint8_t;
+
+// One of an accelerator's own instructions. ir/instructions.h says what each makes of its operands.
+struct Intrinsic {
+  Instruction instruction;
+  std::vector<Load> places;
+  Exprs values;
+};
+
 // Waits for all the threads.
 struct Barrier {};
 
 struct StmtNode {
-  std::variant<Block, For, Store, If, Let, Allocate, Prefetch, TileProduct, Barrier> value;
+  std::variant<Block, For, Store, If, Let, Allocate, Prefetch, TileProduct, Intrinsic, Barrier>
+      value;
 };
 
 template <class T>
@@ -118,6 +138,8 @@ Stmt make_block(const std::vector<Stmt>& steps);
 Stmt make_if(const Expr& condition, const Stmt& then, const Stmt& otherwise = {});
 Stmt make_let(const Var& var, const Expr& position, const Stmt& body);
 Stmt make_allocate(const Buffer& buffer, Storage storage, const Stmt& body);
+
+Stmt make_intrinsic(Instruction instruction, std::vector<Load> places, Exprs values = {});
 
 Stmt substitute(const Stmt& stmt, const Substitution& values);
 
@@ -139,6 +161,7 @@ struct Function {
   std::vector<Buffer> buffers;
   std::vector<Var> symbols;
   Stmt body;
+  bool is_offloaded = false;  // It runs on the target's accelerator, and not on its CPU.
 };
 
 // Throws an InternalError if the function uses what is not in scope, or nests its loops wrongly.

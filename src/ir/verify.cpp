@@ -71,7 +71,7 @@ class Verifier {
   }
 
   void check(const Store& store) {
-    expect(is_shared_out_, "every store is one thread's share");
+    expect(is_shared_out_ || function_.is_offloaded, "every store is one thread's share");
     Exprs roots = values_of(store.writes);
     for (const Write& write : store.writes) {
       expect(write.value.dtype() == write.buffer.dtype(), "a store keeps its buffer's type");
@@ -105,6 +105,12 @@ class Verifier {
     for (const Load& operand : {product.rows, product.columns})
       check(operand.buffer.position(operand.indices));
   }
+  void check(const Intrinsic& intrinsic) {
+    expect(function_.is_offloaded, "only an accelerator has intrinsics");
+    for (const Load& place : intrinsic.places) check(place.buffer, place.indices);
+    check(intrinsic.values);
+  }
+
   void check(const Barrier& /*barrier*/) const {
     expect(!is_shared_out_, "every thread reaches every barrier");
   }

@@ -12,7 +12,9 @@
 
 namespace burnish::abi {
 
-inline constexpr int64_t version = 1;
+// A module that has no accelerator says `cpu_version`, so that runtimes of that one load it.
+inline constexpr int64_t cpu_version = 1;
+inline constexpr int64_t version = 2;
 inline constexpr std::string_view module_suffix = "_module";
 inline constexpr std::string_view main_module = "burnish_module";
 
@@ -28,6 +30,29 @@ struct Barrier {
 // The step of a meeting that belongs to no kernel.
 inline constexpr int64_t no_step = -1;
 
+// Code for an accelerator. A kernel is one routine, or several in turn, which share their code.
+struct Routine {
+  const char* name;
+  const char* code;  // In the accelerator's own form. A zero byte follows it.
+  int64_t code_bytes;
+  int64_t buffer_count;
+  int64_t symbol_count;
+  int64_t threads;       // In each block.
+  int64_t shared_bytes;  // For each block.
+};
+
+// What a module with routines asks of their driver. Only thread 0 calls these.
+struct Accelerator {
+  // Runs one of Module::routines, at the latest before the next call of `lend`, or the run's end.
+  void (*launch)(Accelerator* self, int64_t step, int64_t routine, int64_t blocks,
+                 void* const* buffers, const int64_t* symbols);
+  // A GPU has memory of its own, which all the addresses in `args` and in slots lie in, the scratch
+  // memory's apart. These bring bytes from it for the CPU's sake, and put back those that it wrote.
+  // Null ends the run.
+  void* (*lend)(Accelerator* self, void* address, int64_t bytes, int64_t is_written);
+  void (*take_back)(Accelerator* self, int64_t step);
+};
+
 // What a module asks of its caller when sizes or checks depend on the data. Only thread 0 calls
 // these.
 struct Caller {
@@ -39,6 +64,7 @@ struct Caller {
   void (*deliver)(Caller* self, int64_t output, const void* elements, const int64_t* shape);
   // Ends the run: one of Module::requirements is broken.
   void (*refuse)(Caller* self, int64_t requirement);
+  Accelerator* accelerator;  // Since version 2.
 };
 
 // The positions in an entry point's `args`.
@@ -112,6 +138,11 @@ struct Module {
   const Step* steps;
   int64_t slot_count;
   const char* params_hash;  // Null, unless the weights are in the file that params.h describes.
+
+  // Since version 2.
+  const char* accelerator;  // "cuda", "opencl" or "vta".
+  int64_t routine_count;
+  const Routine* routines;
 };
 
 }  // namespace burnish::abi

@@ -118,16 +118,22 @@ Session::Session(const abi::Module& module, ThreadPool& pool)
       inputs_(module.input_count),
       destinations_(module.output_count),
       slots_(module, outputs_),
-      args_(abi::first_tensor_arg + module.input_count + module.output_count) {
+      args_(abi::first_tensor_arg + module.input_count + module.output_count),
+      ports_(module.input_count + module.output_count) {
   args_[abi::caller_arg] = static_cast<abi::Caller*>(&slots_);
   set_weights(module.weights);
+}
+
+void Session::set_device(int device_id) {
+  if (device_id != device_id_) engine_ = open_engine(module_, device_id);
+  device_id_ = device_id;
 }
 
 void Session::set_input(std::string_view name, Tensor tensor) {
   set_input(find_port(inputs_of(module_), name, "input"), std::move(tensor));
 }
 
-void Session::set_input(int64_t index, Tensor tensor) {
+void Session::set_input(int64_t index, Tensor tensor, bool is_on_device) {
   ensure(index >= 0 && index < module_.input_count, "the module has an input of that number");
   const abi::Tensor& input = module_.inputs[index];
   const auto dtype = static_cast<DType>(input.dtype);
@@ -146,10 +152,11 @@ void Session::set_input(int64_t index, Tensor tensor) {
     if (are_own_[i] && tensor.overlaps(outputs_[i])) tensor = tensor.clone();
   if (!inputs_[index] || inputs_[index]->shape() != tensor.shape()) prepared_threads_ = 0;
   args_[abi::first_tensor_arg + index] = tensor.bytes().data();
+  ports_[index] = {std::ssize(tensor.bytes()), is_on_device};
   inputs_[index] = std::move(tensor);
 }
 
-void Session::set_output(int64_t index, std::optional<Tensor> tensor) {
+void Session::set_output(int64_t index, std::optional<Tensor> tensor, bool is_on_device) {
   const abi::Tensor& output = outputs_of(module_)[index];
   const auto dtype = static_cast<DType>(output.dtype);
   if (tensor && (tensor->dtype() != dtype || !fits(tensor->shape(), output)))
@@ -162,6 +169,7 @@ void Session::set_output(int64_t index, std::optional<Tensor> tensor) {
     if (are_own_[i] && tensor->overlaps(outputs_[i]))
       throw output_error(output.name, "the memory for it is the session's own",
                          "give memory of yours");
+  ports_[module_.input_count + index].is_on_device = tensor && is_on_device;
   destinations_[index] = std::move(tensor);
   prepared_threads_ = 0;
 }
@@ -174,17 +182,19 @@ void Session::set_weights(const void* weights) {
 void Session::prepare() {
   ensure(args_[abi::weights_arg] != nullptr || module_.weights_bytes == 0,
          "a module without weights of its own is given them");
+  if (!engine_) engine_ = open_engine(module_, device_id_);
   if (prepared_threads_ == pool_.threads()) return;
   prepared_threads_ = 0;
   symbols_ = bind_symbols(module_, inputs_);
   const std::vector<int64_t> sizes = resolve_sizes(module_, symbols_);
 
   constexpr int64_t unit = abi::alignment_bytes;
-  const int64_t arena_bytes = (sizes[abi::arena_bytes] + unit - 1) / unit * unit;
-  const uint64_t workspace_bytes = arena_bytes + sizes[abi::scratch_bytes] * pool_.threads();
+  arena_bytes_ = (sizes[abi::arena_bytes] + unit - 1) / unit * unit;
+  scratch_bytes_ = sizes[abi::scratch_bytes];
+  const uint64_t workspace_bytes = arena_bytes_ + scratch_bytes_ * pool_.threads();
   if (workspace_.size() < workspace_bytes) workspace_ = Pages(workspace_bytes);
   args_[abi::arena_arg] = workspace_.data();
-  args_[abi::scratch_arg] = workspace_.data() + arena_bytes;
+  args_[abi::scratch_arg] = workspace_.data() + arena_bytes_;
   args_[abi::symbols_arg] = symbols_.data();
 
   place_outputs(std::span(sizes).subspan(abi::first_dim));
@@ -204,6 +214,11 @@ void Session::place_outputs(std::span<const int64_t> dims) {
     outputs_.push_back(are_own_[i] ? Tensor(static_cast<DType>(output.dtype), std::move(shape))
                                    : *destinations_[i]);
     args_[abi::first_tensor_arg + module_.input_count + i] = outputs_.back().bytes().data();
+    Invocation::Port& port = ports_[module_.input_count + i];
+    port.bytes = std::ssize(outputs_.back().bytes());
+    if (port.is_on_device && are_own_[i])
+      throw output_error(output.name, "its shape depends on the data, so it comes back to the host",
+                         "set memory on the host for it, or none");
   }
 }
 
@@ -221,11 +236,16 @@ void Session::require_apart() const {
   }
 }
 
-void Session::run_with(abi::Barrier* barrier) {
+Invocation Session::invocation() const {
+  return {args_, ports_, arena_bytes_, scratch_bytes_, &pool_};
+}
+
+template <class Work>
+void Session::run_with(const Work& work) {
   has_outputs_ = false;
   prepare();
   require_apart();
-  pool_.run(module_.entry, args_.data(), barrier);
+  work();
   slots_.check_run();
   // What was delivered has no place until the run has sized it.
   for (int64_t i = 0; i < module_.output_count; ++i) {
@@ -236,13 +256,27 @@ void Session::run_with(abi::Barrier* barrier) {
   has_outputs_ = true;
 }
 
-void Session::run() { run_with(pool_.barrier()); }
+void Session::run() {
+  run_with([&] {
+    if (engine_)
+      engine_->run(invocation());
+    else
+      pool_.run(module_.entry, args_.data(), pool_.barrier());
+  });
+}
 
 std::vector<double> Session::profile() {
-  prepare();
-  ClockBarrier clock(pool_.barrier(), module_.step_count);
-  run_with(&clock);
-  return std::move(clock.steps_ms);
+  std::vector<double> steps_ms;
+  run_with([&] {
+    if (engine_) {
+      steps_ms = engine_->profile(invocation());
+      return;
+    }
+    ClockBarrier clock(pool_.barrier(), module_.step_count);
+    pool_.run(module_.entry, args_.data(), &clock);
+    steps_ms = std::move(clock.steps_ms);
+  });
+  return steps_ms;
 }
 
 const std::vector<Tensor>& Session::outputs() const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/abi.h"
+#include "runtime/engine.h"
 #include "runtime/slots.h"
 #include "runtime/thread_pool.h"
 #include "support/pages.h"
@@ -19,13 +20,16 @@ class Session {
  public:
   Session(const abi::Module& module, ThreadPool& pool);
 
+  // Which of the machine's accelerators of the module's kind to use. The first, by default.
+  void set_device(int device_id);
+
   // Shares the tensor's elements, unless they lie in outputs of the session's own. A wrong name,
   // type or shape is a UserError.
   void set_input(std::string_view name, Tensor tensor);
-  void set_input(int64_t index, Tensor tensor);
+  void set_input(int64_t index, Tensor tensor, bool is_on_device = false);
 
   // Has runs write into `tensor`, or with none into memory of the session's own.
-  void set_output(int64_t index, std::optional<Tensor> tensor);
+  void set_output(int64_t index, std::optional<Tensor> tensor, bool is_on_device = false);
 
   // Uses these Module::weights_bytes, which are aligned and the caller's, in place of the module's
   // own. It costs nothing, so it may change between timed runs.
@@ -46,7 +50,9 @@ class Session {
   void prepare();
   void place_outputs(std::span<const int64_t> dims);
   void require_apart() const;
-  void run_with(abi::Barrier* barrier);
+  template <class Work>
+  void run_with(const Work& work);
+  Invocation invocation() const;
 
   const abi::Module& module_;
   ThreadPool& pool_;
@@ -58,7 +64,12 @@ class Session {
   std::vector<int64_t> symbols_;
   Pages workspace_;  // The arena, and then every thread's scratch.
   std::vector<void*> args_;
-  int prepared_threads_ = 0;  // None, after a change of shapes or of destinations.
+  std::vector<Invocation::Port> ports_;
+  int64_t arena_bytes_ = 0;
+  int64_t scratch_bytes_ = 0;
+  int device_id_ = 0;
+  std::unique_ptr<Engine> engine_;  // From the first run on, if the module has an accelerator.
+  int prepared_threads_ = 0;        // None, after a change of shapes or of destinations.
   bool has_outputs_ = false;
 };
 

@@ -33,7 +33,8 @@ struct Family {
   bool is_for_several_stages = false;  // Otherwise it is for one.
   // Its cost in memory and accuracy is worth only a gain that was measured, so it is no default.
   bool needs_tuning = false;
-  std::string_view feature;  // That a CPU needs for it, beyond those of the target.
+  std::string_view feature;   // That a CPU needs for it, beyond those of the target.
+  bool is_offloaded = false;  // Its loops are for the accelerator, and write the halos too.
 };
 
 // Null if there is none of this name.

@@ -8,7 +8,9 @@
 
 #include "ir/strands.h"
 #include "schedule/cpu/families.h"
+#include "schedule/gpu/families.h"
 #include "schedule/nest.h"
+#include "schedule/vta/families.h"
 #include "support/error.h"
 
 namespace burnish {
@@ -70,17 +72,49 @@ const Family& family_of(const Kernel& kernel, const Schedule& schedule) {
   return *found;
 }
 
+std::vector<Candidate> list_among(std::span<const Family> families, const Kernel& kernel,
+                                  const Target& target) {
+  std::vector<Candidate> candidates;
+  for (const Family& family : families) {
+    if (family.is_for_several_stages != (kernel.stages.size() > 1)) continue;
+    for (Choice& choice : family.list(kernel, target))
+      candidates.push_back({{std::string(family.name), family.version, std::move(choice.knobs)},
+                            choice.cycles / cycles_per_second,
+                            choice.work_share});
+  }
+  return candidates;
+}
+
+// Halos and elements are different places, so nothing waits between them.
+Stmt with_halos(const Stmt& body, const Kernel& kernel, const Family& family,
+                const Target& target) {
+  std::vector<Stmt> steps{body};
+  const auto fill = &family == &reference ? apply_reference : cpu::apply_elementwise;
+  for (const Buffer& output : kernel.outputs)
+    for (const Stage& halo : halo_stages(output))
+      steps.push_back(fill({.stages = {halo}}, {}, target).body);
+  steps.emplace_back(StmtNode{Barrier{}});
+  return make_block(steps);
+}
+
 void collect_reads(const Stmt& stmt, std::set<Buffer>& buffers) {
   if (const auto* store = stmt.as<Store>())
     for (const Load& read : loads_in(values_of(store->writes))) buffers.insert(read.buffer);
+  if (const auto* intrinsic = stmt.as<Intrinsic>())
+    for (const std::vector<Load>& reads : {intrinsic->places, loads_in(intrinsic->values)})
+      for (const Load& read : reads) buffers.insert(read.buffer);
   for (const Stmt& part : parts_of(stmt)) collect_reads(part, buffers);
 }
 
 }  // namespace
 
 const Family* find_family(std::string_view name) {
-  const auto* found = std::ranges::find(cpu_families, name, &Family::name);
-  return found == cpu_families.end() ? nullptr : found;
+  for (const std::span<const Family> families :
+       {std::span<const Family>(cpu_families), gpu::families(), vta::families()})
+    if (const auto found = std::ranges::find(families, name, &Family::name);
+        found != families.end())
+      return &*found;
+  return nullptr;
 }
 
 std::string to_string(const Schedule& schedule) {
@@ -94,19 +128,18 @@ Schedule reference_schedule() { return {std::string(reference.name), reference.v
 std::vector<Candidate> list_schedules(const Kernel& kernel, const Target& target) {
   if (kernel.loops) return {{{std::string(as_written.name), as_written.version}, 0}};
   std::vector<Candidate> candidates;
-  for (const Family& family : cpu_families) {
-    if (family.is_for_several_stages != (kernel.stages.size() > 1)) continue;
-    for (Choice& choice : family.list(kernel, target))
-      candidates.push_back({{std::string(family.name), family.version, std::move(choice.knobs)},
-                            choice.cycles / cycles_per_second,
-                            choice.work_share});
-  }
+  if (target.has_accelerator())
+    candidates = list_among(target.gpu ? gpu::families() : vta::families(), kernel, target);
+  const bool is_left_to_cpu = target.has_accelerator() && candidates.empty();
+  if (candidates.empty()) candidates = list_among(cpu_families, kernel, target);
   ensure(!candidates.empty(), "some family suits every kernel");
   std::ranges::stable_sort(candidates, {}, &Candidate::estimate_seconds);
   const auto chosen = std::ranges::find_if(candidates, [](const Candidate& candidate) {
     return !find_family(candidate.schedule.family)->needs_tuning;
   });
   std::rotate(candidates.begin(), chosen, chosen + 1);
+  // Trials are timed by the accelerator's clock.
+  if (is_left_to_cpu) candidates.resize(1);
   return candidates;
 }
 
@@ -114,17 +147,11 @@ ScheduledKernel apply_schedule(const Kernel& kernel, const Schedule& schedule,
                                const Target& target) {
   const Family& family = family_of(kernel, schedule);
   ScheduledLoops loops = family.apply(kernel, schedule.knobs, target);
-  // Halos and elements are different places, so nothing waits between them.
-  std::vector<Stmt> steps{loops.body};
-  const auto fill = &family == &reference ? apply_reference : cpu::apply_elementwise;
-  for (const Buffer& output : kernel.outputs)
-    for (const Stage& halo : halo_stages(output))
-      steps.push_back(fill({.stages = {halo}}, {}, target).body);
-  steps.emplace_back(StmtNode{Barrier{}});
-
-  Function function{.name = kernel.loops ? "loops" : schedule.family,
-                    .symbols = symbols_of(kernel),
-                    .body = make_block(steps)};
+  Function function{
+      .name = kernel.loops ? "loops" : schedule.family,
+      .symbols = symbols_of(kernel),
+      .body = family.is_offloaded ? loops.body : with_halos(loops.body, kernel, family, target),
+      .is_offloaded = family.is_offloaded};
   std::set<Buffer> reads;
   collect_reads(function.body, reads);
   for (const Packing& packing : loops.packings) function.buffers.push_back(packing.packed);

@@ -199,7 +199,7 @@ Target Target::parse(std::string_view text, std::optional<int> threads) {
 }
 
 Target Target::parse(std::string_view text, std::optional<int> threads, const HostCpu& machine,
-                     int cores) {
+                     int cores, std::span<const GpuDescription> /*gpus*/) {
   try {
     return from_options(read_options(text), threads, machine, cores);
   } catch (const UserError& error) {
@@ -211,7 +211,14 @@ bool Target::has(std::string_view feature) const {
   return std::ranges::binary_search(features, feature);
 }
 
-bool Target::operator==(const Target& other) const = default;
+Target Target::cpu_alone() const {
+  Target alone = *this;
+  alone.gpu = nullptr;
+  alone.vta = nullptr;
+  return alone;
+}
+
+bool Target::operator==(const Target& other) const { return to_string(*this) == to_string(other); }
 
 std::string to_string(const Target& target) {
   const NamedCpu& cpu = find_cpu(target.arch, target.cpu);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +22,11 @@ struct Caches {
   bool operator==(const Caches& other) const = default;
 };
 
+struct Gpu;
+struct GpuDescription;
+struct Vta;
+
+// A CPU, and the accelerator that it drives, if any.
 struct Target {
   Arch arch;
   System system;
@@ -33,6 +40,8 @@ struct Target {
   double loads_per_cycle;  // Full-width vector loads from L1.
   Caches caches;
   int threads;  // What to schedule for.
+  std::shared_ptr<const Gpu> gpu;
+  std::shared_ptr<const Vta> vta;
 
   // This machine's CPU with all its features, on the physical cores that the process may use.
   static Target host();
@@ -41,13 +50,16 @@ struct Target {
   // -num-cores.
   static Target parse(std::string_view text, std::optional<int> threads = std::nullopt);
 
-  // The same, where "llvm" alone means this other machine.
+  // The same, where "llvm" alone means this other machine, and "cuda" or "opencl" one of its
+  // `gpus`.
   static Target parse(std::string_view text, std::optional<int> threads, const HostCpu& machine,
-                      int cores);
+                      int cores, std::span<const GpuDescription> gpus = {});
 
   Platform platform() const { return {arch, system}; }
   int lanes(DType type) const { return vector_bits / 8 / size_bytes(type); }
   bool has(std::string_view feature) const;
+  bool has_accelerator() const { return gpu || vta; }
+  Target cpu_alone() const;
 
   bool operator==(const Target& other) const;
 };

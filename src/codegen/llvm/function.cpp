@@ -153,6 +153,8 @@ class KernelEmitter {
     });
   }
 
+  static void emit(const Intrinsic& /*intrinsic*/) { throw InternalError("a CPU has none"); }
+
   void emit(const Barrier& /*barrier*/) { emit_barrier(builder_, thread_); }
 
   const Module& module_;

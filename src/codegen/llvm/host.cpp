@@ -16,10 +16,19 @@ namespace {
 
 constexpr ptrdiff_t most_actions_in_a_part = 32;
 
+bool writes_to(const Stmt& stmt, const Buffer& buffer) {
+  if (const auto* store = stmt.as<Store>())
+    return std::ranges::count(store->writes, buffer, &Write::buffer) > 0;
+  return std::ranges::any_of(parts_of(stmt),
+                             [&](const Stmt& part) { return writes_to(part, buffer); });
+}
+
 // What the parts of one function have in common.
 struct Shared {
-  Values kernels;
-  std::map<Var, int64_t> variables;  // Their places in the frame.
+  Values kernels;  // Null for those that are offloaded.
+  std::span<const OffloadedCode> codes;
+  std::vector<int64_t> first_routines;  // Of each function.
+  std::map<Var, int64_t> variables;     // Their places in the frame.
   std::map<Buffer, int64_t> args;
   std::map<Buffer, const Region*> regions;
 };
@@ -87,9 +96,10 @@ class HostEmitter {
 
   // Actions that cannot end the run may be in a function of their own.
   void emit(Actions actions) {
-    const auto is_plain = [](const host::Action& action) {
-      return std::holds_alternative<host::Run>(action.value) ||
-             std::holds_alternative<host::Assign>(action.value);
+    const auto is_plain = [&](const host::Action& action) {
+      if (const auto* run = std::get_if<host::Run>(&action.value))
+        return !borrows(program_.steps[run->step]);
+      return std::holds_alternative<host::Assign>(action.value);
     };
     while (!actions.empty()) {
       const Actions next = actions.first(std::min(std::ssize(actions), most_actions_in_a_part));
@@ -121,12 +131,59 @@ class HostEmitter {
 
   void emit(const host::Run& run) {
     const Step& step = program_.steps.at(run.step);
-    Values arguments;
+    const Function& function = program_.functions[step.function];
+    Values arguments, symbols;
     for (const Address& buffer : step.buffers) arguments.push_back(address(buffer));
-    for (const Index& symbol : step.symbols) arguments.push_back(evaluate(symbol));
+    for (const Index& symbol : step.symbols) symbols.push_back(evaluate(symbol));
+    if (function.is_offloaded) return emit_launches(run, arguments, symbols);
+    for (size_t i = 0; borrows(step) && i < arguments.size(); ++i)
+      arguments[i] = borrow(arguments[i], in_step(function.buffers[i].span_bytes(), step),
+                            writes_to(function.body, function.buffers[i]));
+    arguments.insert(arguments.end(), symbols.begin(), symbols.end());
     arguments.insert(arguments.end(), {scratch(), thread_.number, thread_.count, thread_.barrier,
                                        module_.integer(run.step)});
     builder_.call(shared_.kernels.at(step.function), arguments);
+    if (borrows(step)) give_back(run.step);
+  }
+
+  void emit_launches(const host::Run& run, const Values& buffers, const Values& symbols) {
+    const Step& step = program_.steps[run.step];
+    int64_t number = shared_.first_routines[step.function];
+    builder_.run_if(LLVMBuildIsNull(builder_, thread_.number, ""), [&] {
+      Value buffer_array = array_of(pointer_, buffers), symbol_array = array_of(integer_, symbols);
+      for (const Routine& routine : shared_.codes[step.function].routines)
+        ask_accelerator(offsetof(abi::Accelerator, launch),
+                        {module_.integer(run.step), module_.integer(number++),
+                         evaluate(in_step(routine.blocks, step)), buffer_array, symbol_array});
+    });
+    Thread ending = thread_;
+    ending.step = module_.integer(run.step);
+    emit_barrier(builder_, ending);
+  }
+
+  // Whether the CPU runs it, on copies of what lies in a GPU's memory. It has one thread then.
+  bool borrows(const Step& step) const {
+    return module_.target().gpu && !program_.functions[step.function].is_offloaded;
+  }
+
+  Value borrow(Value place, const Index& bytes, bool is_written) {
+    Value copy =
+        ask_accelerator(offsetof(abi::Accelerator, lend),
+                        {place, evaluate(bytes), module_.integer(is_written ? 1 : 0)}, pointer_);
+    return_unless(LLVMBuildIsNotNull(builder_, copy, ""), [] {});
+    return copy;
+  }
+
+  void give_back(int64_t step) const {
+    ask_accelerator(offsetof(abi::Accelerator, take_back), {module_.integer(step)});
+  }
+
+  // An index over the symbols of the step's function, at their values in this call.
+  Index in_step(const Index& index, const Step& step) const {
+    Substitution values;
+    for (size_t i = 0; i < step.symbols.size(); ++i)
+      values.emplace(program_.functions[step.function].symbols[i], step.symbols[i]);
+    return substitute(index, values);
   }
 
   void emit(const host::Assign& assign) {
@@ -137,7 +194,11 @@ class HostEmitter {
   }
 
   void emit(const host::Read& action) {
-    Value value = read(address(action.from), module_.integer_type(8 * size_bytes(action.dtype)), 0);
+    const bool is_on_gpu = module_.target().gpu != nullptr;
+    Value place = address(action.from);
+    if (is_on_gpu) place = borrow(place, size_bytes(action.dtype), /*is_written=*/false);
+    Value value = read(place, module_.integer_type(8 * size_bytes(action.dtype)), 0);
+    if (is_on_gpu) give_back(abi::no_step);
     if (action.dtype == DType::boolean)
       value = LLVMBuildZExt(builder_, LLVMBuildIsNotNull(builder_, value, ""), integer_, "");
     LLVMBuildStore(builder_, value, variable(action.var));
@@ -176,13 +237,27 @@ class HostEmitter {
   }
 
   void emit(const host::Deliver& deliver) {
-    const Shape& shape = program_.host.outputs[deliver.output].shape();
-    Value dims = scopes_.at_entry(
-        [&] { return LLVMBuildAlloca(builder_, LLVMArrayType2(integer_, shape.size()), ""); });
-    for (int64_t axis = 0; axis < std::ssize(shape); ++axis)
-      LLVMBuildStore(builder_, evaluate(shape[axis]), element(dims, integer_, axis));
+    Values dims;
+    for (const Index& dim : program_.host.outputs[deliver.output].shape())
+      dims.push_back(evaluate(dim));
     tell_caller(offsetof(abi::Caller, deliver),
-                {module_.integer(deliver.output), address(deliver.from), dims});
+                {module_.integer(deliver.output), address(deliver.from), array_of(integer_, dims)});
+  }
+
+  Value array_of(Type type, const Values& values) {
+    Value array = scopes_.at_entry(
+        [&] { return LLVMBuildAlloca(builder_, LLVMArrayType2(type, values.size()), ""); });
+    for (int64_t i = 0; i < std::ssize(values); ++i)
+      LLVMBuildStore(builder_, values[i], element(array, type, i));
+    return array;
+  }
+
+  Value ask_accelerator(size_t function, Values arguments, Type result = nullptr) const {
+    Value accelerator = caller_field(offsetof(abi::Caller, accelerator));
+    arguments.insert(arguments.begin(), accelerator);
+    return builder_.call(
+        read(accelerator, pointer_, static_cast<int64_t>(function / sizeof(void*))), arguments,
+        result);
   }
 
   Value offset(Value base, Value bytes) const {
@@ -269,10 +344,16 @@ class HostEmitter {
 
 }  // namespace
 
-Value emit_entry(const Module& module, const Program& program) {
-  Shared shared{.args = {{program.weights, abi::weights_arg}}};
+Value emit_entry(const Module& module, const Program& program,
+                 std::span<const OffloadedCode> codes) {
+  Shared shared{
+      .codes = codes, .first_routines = {0}, .args = {{program.weights, abi::weights_arg}}};
   for (const Function& function : program.functions)
-    shared.kernels.push_back(emit_kernel(module, program.name + "_" + function.name, function));
+    shared.kernels.push_back(
+        function.is_offloaded ? nullptr
+                              : emit_kernel(module, program.name + "_" + function.name, function));
+  for (const OffloadedCode& code : codes)
+    shared.first_routines.push_back(shared.first_routines.back() + std::ssize(code.routines));
   int64_t next = abi::first_tensor_arg;
   for (const auto* tensors : {&program.host.inputs, &program.host.outputs})
     for (const Buffer& tensor : *tensors) shared.args.emplace(tensor, next++);

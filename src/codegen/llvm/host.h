@@ -2,11 +2,13 @@
 #pragma once
 
 #include "codegen/llvm/module.h"
+#include "codegen/offload.h"
 #include "ir/program.h"
 
 namespace burnish::llvm {
 
-Value emit_entry(const Module& module, const Program& program);
+Value emit_entry(const Module& module, const Program& program,
+                 std::span<const OffloadedCode> codes);
 Value emit_resolve(const Module& module, const Program& program);
 
 // Like abi::Resolve, with these after the broken requirement.

@@ -57,10 +57,27 @@ class Data {
   const Module& module_;
 };
 
+Values describe_routines(const Data& data, const Program& program,
+                         std::span<const OffloadedCode> codes) {
+  Values routines;
+  for (size_t i = 0; i < codes.size(); ++i) {
+    if (codes[i].routines.empty()) continue;
+    const Function& function = program.functions[i];
+    Value code = data.text(codes[i].code);
+    LLVMSetAlignment(code, abi::alignment_bytes);
+    for (const Routine& routine : codes[i].routines)
+      routines.push_back(data.structure(
+          {data.text(routine.name), code, data.integer(std::ssize(codes[i].code)),
+           data.integer(std::ssize(function.buffers)), data.integer(std::ssize(function.symbols)),
+           data.integer(routine.threads), data.integer(routine.shared_bytes)}));
+  }
+  return routines;
+}
+
 }  // namespace
 
-void emit_program(Module& module, const Program& program, const WeightsPlace& weights,
-                  bool is_main) {
+void emit_program(Module& module, const Program& program, std::span<const OffloadedCode> codes,
+                  const WeightsPlace& weights, bool is_main) {
   const Data data(module);
   const HostProgram& host = program.host;
   const Target& target = module.target();
@@ -84,15 +101,15 @@ void emit_program(Module& module, const Program& program, const WeightsPlace& we
                            data.integer(info.flops)});
   };
 
-  Value entry = emit_entry(module, program), embedded = data.null();
+  Value entry = emit_entry(module, program, codes), embedded = data.null();
   if (weights.file_to_embed) {
     embedded = module.embed(program.name + "_weights", *weights.file_to_embed);
-    emit_standalone(module, program, entry, embedded);
+    if (!target.has_accelerator()) emit_standalone(module, program, entry, embedded);
   }
 
   // clang-format off
-  const Values fields{
-      data.integer(abi::version),
+  Values fields{
+      data.integer(target.has_accelerator() ? abi::version : abi::cpu_version),
       data.text(to_string(target)),
       data.text(fmt::format("{}", fmt::join(features_of(program, target), ","))),
       data.integer(target.threads),
@@ -108,8 +125,14 @@ void emit_program(Module& module, const Program& program, const WeightsPlace& we
       data.integer(host.slot_count),
       weights.params_hash ? data.text(*weights.params_hash) : data.null()};
   // clang-format on
-  ensure(fields.size() * sizeof(int64_t) == sizeof(abi::Module),
+  ensure(fields.size() * sizeof(int64_t) == offsetof(abi::Module, accelerator),
          "every field of abi::Module is given");
+  if (target.has_accelerator()) {
+    const Values routines = describe_routines(data, program, codes);
+    fields.insert(fields.end(),
+                  {data.text(accelerator_name(target)), data.integer(std::ssize(routines)),
+                   data.array(routines, std::identity())});
+  }
 
   const std::string name = program.name + std::string(abi::module_suffix),
                     main_name(abi::main_module);

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "codegen/llvm/module.h"
+#include "codegen/offload.h"
 #include "ir/program.h"
 
 namespace burnish::llvm {
@@ -14,8 +15,8 @@ struct WeightsPlace {
   std::optional<std::string> params_hash;
 };
 
-// The main module is the one that a runtime finds unnamed.
-void emit_program(Module& module, const Program& program, const WeightsPlace& weights,
-                  bool is_main);
+// `codes` has one for each function. The main module is the one that a runtime finds unnamed.
+void emit_program(Module& module, const Program& program, std::span<const OffloadedCode> codes,
+                  const WeightsPlace& weights, bool is_main);
 
 }  // namespace burnish::llvm

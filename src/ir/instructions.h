@@ -1,0 +1,39 @@
+// The instructions that an Intrinsic may be. A place stands for the elements from there on.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "ir/stmt.h"
+
+namespace burnish {
+
+inline constexpr int64_t warp_threads = 32;
+
+enum class Instruction : uint8_t {
+  // A GPU's. Every thread of a block must reach the first three together.
+
+  // places[0] = values[0], as the thread has it whose number differs in the bits of values[1].
+  shuffle,
+  // PTX's mma.m16n8k16: adds to four float32 totals at places[0] the product of eight halves of
+  // rows at places[1] and four halves of columns at places[2]. All are a thread's own.
+  mma,
+  // PTX's ldmatrix.x4: each thread names a row of eight halves at places[1], in shared memory, and
+  // gets two halves of each of four matrices at places[0]. values[0] says whether to transpose.
+  load_matrices,
+  // Starts to copy 16 bytes to places[0], in shared memory: those at places[1] if values[0] holds,
+  // and otherwise zeros.
+  copy_async,
+  // Makes a group of the copies that the thread has started since the last.
+  commit_copies,
+  // Waits until no more than the last values[0] of the thread's groups are under way.
+  await_copies,
+};
+
+constexpr std::string_view to_string(Instruction instruction) {
+  constexpr std::array names{"shuffle",    "mma",           "load_matrices",
+                             "copy_async", "commit_copies", "await_copies"};
+  return names.at(static_cast<size_t>(instruction));
+}
+
+}  // namespace burnish

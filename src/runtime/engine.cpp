@@ -1,0 +1,15 @@
+#include "runtime/engine.h"
+
+#include "support/text.h"
+
+namespace burnish {
+
+std::unique_ptr<Engine> open_engine(const abi::Module& module, int /*device_id*/) {
+  const std::string_view kind = accelerator_of(module);
+  if (kind.empty()) return nullptr;
+  throw UserError(
+      {.cause = "it needs an accelerator that this runtime does not know, " + quote(kind),
+       .cure = "upgrade Burnish"});
+}
+
+}  // namespace burnish
