@@ -110,11 +110,17 @@ BURNISH_API void burnish_session_free(BurnishSession* session);
  * each physical core that the process may use. Sessions that run at once should divide those. */
 BURNISH_API BurnishStatus burnish_session_set_threads(BurnishSession* session, int threads);
 
+/* For a model that was compiled for cuda or opencl: which of those devices to use. Default: 0. */
+BURNISH_API BurnishStatus burnish_session_set_device(BurnishSession* session, int device_id);
+
 /* Every later run reads the tensor's elements where they lie, so they must outlast those runs, and
  * may change between them. The DLTensor itself and its shape need not last.
  *
  * It must be in CPU memory, row-major without gaps, aligned to one element, and of the model's
- * type. One that lies in this session's own outputs is copied, so a state can be fed back. */
+ * type. One that lies in this session's own outputs is copied, so a state can be fed back.
+ *
+ * For a model that was compiled for cuda, inputs and the memory for outputs may be kDLCUDA too. A
+ * run waits for what the default stream holds, and has ended when it returns. */
 BURNISH_API BurnishStatus burnish_session_set_input(BurnishSession* session, int index,
                                                     const DLTensor* tensor);
 BURNISH_API BurnishStatus burnish_session_set_input_by_name(BurnishSession* session,

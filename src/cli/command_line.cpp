@@ -24,7 +24,7 @@ std::vector<Dump> dump_list(const std::string& text) {
       const std::string theirs = std::exchange(name, name == "relay" ? "graph" : "loops");
       notice(fmt::format("--dump-code {} is called {} here", theirs, name));
     }
-    dumps.push_back(static_cast<Dump>(choice(name, "graph loops ll asm", "source")));
+    dumps.push_back(static_cast<Dump>(choice(name, "graph loops ll asm source")));
   }
   return dumps;
 }

@@ -11,10 +11,13 @@ void run_command(const SubjectToRun& given, Format format) {
   const auto find = [&](const std::optional<protocol::Machine>& remote) {
     Subject subject = given.subject;
     CompileOptions& compile = subject.compile;
+    const std::string& device = options.settings.device;
+    if (!compile.target && !compile.records && !device.empty() && device != "cpu")
+      compile.target = device;
     // Records bring their own target.
     if (remote && (compile.target || !compile.records))
       compile.target = to_string(Target::parse(compile.target.value_or("llvm"), compile.threads,
-                                               remote->cpu, remote->cores));
+                                               remote->cpu, remote->cores, remote->gpus));
     return loadable(subject, folder);
   };
   run_compiled(options, find, format);

@@ -29,17 +29,26 @@ extern "C" {{
 #define {NAME}_INPUT_COUNT {inputs}
 #define {NAME}_OUTPUT_COUNT {outputs}
 #define {NAME}_DIM_COUNT {dims}
-{arena}
+
+// With the runtime: pass its address to burnish_model_from_module().
+struct BurnishModule;
+{import}extern const struct BurnishModule {name}{module_suffix};
+
+{standalone}#ifdef __cplusplus
+}}
+#endif
+
+#endif
+)";
+
+// A model that has an accelerator needs the runtime, which drives that.
+constexpr const char* standalone_text = R"({arena}
 #ifndef BURNISH_RUN_OK
 #define BURNISH_RUN_OK {ok}
 #define BURNISH_RUN_ARENA_TOO_SMALL {arena_too_small}
 #define BURNISH_RUN_BAD_SIZES {bad_sizes}  // The model cannot take these dims.
 #define BURNISH_RUN_BAD_DATA {bad_data}   // The inputs' values lead to shapes that do not fit.
 #endif
-
-// With the runtime: pass its address to burnish_model_from_module().
-struct BurnishModule;
-{import}extern const struct BurnishModule {name}{module_suffix};
 
 // The arena that a run needs, or -1 if the model cannot take these dims.{slots}
 {import}int64_t {name}_arena_bytes(const int64_t* dims);
@@ -55,11 +64,6 @@ struct BurnishModule;
 {import}int {name}_run(const int64_t* dims, const void* const* inputs, const void** outputs,
     const int64_t** shapes, void* arena, size_t arena_bytes);
 
-#ifdef __cplusplus
-}}
-#endif
-
-#endif
 )";
 
 // A model's text, in a form that cannot end a comment, join it to the next line or start a
@@ -109,15 +113,20 @@ std::string write_header(const Program& program, const Target& target, bool is_s
                                            : "\n// Some of this model's sizes depend on the data. "
                                              "Those tensors need room beyond this.";
   const auto status = [](RunStatus value) { return static_cast<int>(value); };
+  const char* linkage =
+      is_shared && target.system == System::windows ? "__declspec(dllimport) " : "";
+  const std::string standalone =
+      fmt::format(fmt::runtime(standalone_text), arg("name", program.name), arg("arena", arena),
+                  arg("slots", slots), arg("ok", status(RunStatus::ok)),
+                  arg("arena_too_small", status(RunStatus::arena_too_small)),
+                  arg("bad_sizes", status(RunStatus::bad_sizes)),
+                  arg("bad_data", status(RunStatus::bad_data)), arg("import", linkage));
   return fmt::format(
       fmt::runtime(header_text), arg("opening", header_opening), arg("target", to_string(target)),
       arg("ports", describe_ports(host)), arg("name", program.name), arg("NAME", capitals),
       arg("inputs", host.inputs.size()), arg("outputs", host.outputs.size()),
-      arg("dims", host.symbols.size()), arg("arena", arena), arg("slots", slots),
-      arg("ok", status(RunStatus::ok)), arg("arena_too_small", status(RunStatus::arena_too_small)),
-      arg("bad_sizes", status(RunStatus::bad_sizes)), arg("bad_data", status(RunStatus::bad_data)),
-      arg("module_suffix", abi::module_suffix),
-      arg("import", is_shared && target.system == System::windows ? "__declspec(dllimport) " : ""));
+      arg("dims", host.symbols.size()), arg("module_suffix", abi::module_suffix),
+      arg("import", linkage), arg("standalone", target.has_accelerator() ? "" : standalone));
 }
 
 }  // namespace burnish

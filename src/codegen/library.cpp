@@ -2,12 +2,16 @@
 
 #include <fmt/format.h>
 
+#include "codegen/gpu/nvrtc.h"
 #include "codegen/llvm/program.h"
 #include "runtime/params.h"
 #include "support/parallel.h"
+#include "target/gpu.h"
 
 namespace burnish {
 namespace {
+
+constexpr std::string_view bitcode_magic = "BC\xC0\xDE";
 
 template <class File>
 void write_weights(const Assembly& assembly, File& file) {
@@ -46,7 +50,8 @@ void build_library(std::span<const Assembly> modules, const Target& target,
     const std::vector<Function>& functions = assembly.program.functions;
     std::vector<OffloadedCode> codes(functions.size());
     for_each_in_parallel(std::ssize(functions), [&](int64_t i) {
-      if (functions[i].is_offloaded) codes[i] = compile_offloaded(assembly.program, i, target);
+      if (functions[i].is_offloaded)
+        codes[i] = compile_offloaded(assembly.program, i, target, options.emit);
     });
     for (const OffloadedCode& code : codes) {
       if (options.source) *options.source += code.source;
@@ -70,9 +75,16 @@ void build_library(std::span<const Assembly> modules, const Target& target,
     link_shared_library(target.platform(), object, output);
 }
 
-std::string emit_object(const Target& target, std::string_view bitcode) {
+std::string emit_object(const Target& target, std::string_view input) {
+  if (target.gpu && !input.starts_with(bitcode_magic)) {
+    gpu::CudaObject object = gpu::compile_cuda(std::string(input), target.gpu->arch);
+    if (object.spilled_bytes > 0)
+      throw std::runtime_error(
+          fmt::format("it spills {} bytes of registers", object.spilled_bytes));
+    return std::move(object.code);
+  }
   llvm::Module module(target);
-  module.load(bitcode);
+  module.load(input);
   module.optimize();
   return module.object();
 }

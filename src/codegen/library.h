@@ -30,15 +30,16 @@ struct LibraryOptions {
   std::string* source = nullptr;    // If set, it receives that of the accelerator's code.
   // If set, it stands in for emit_object(). The weights must be left out then, and nothing is
   // dumped.
-  std::function<std::string(std::string_view bitcode)> emit;
+  std::function<std::string(std::string_view input)> emit;
 };
 
 // Writes a library with one module for each program. Several threads may call this at once.
 void build_library(std::span<const Assembly> modules, const Target& target,
                    const std::filesystem::path& output, const LibraryOptions& options = {});
 
-// Optimises LLVM's bitcode, and gives the bytes of an object file.
-std::string emit_object(const Target& target, std::string_view bitcode);
+// Optimises LLVM's bitcode, and gives the bytes of an object file. For CUDA source it gives a
+// routine's code, and refuses one that spills registers.
+std::string emit_object(const Target& target, std::string_view input);
 
 std::string llvm_version();
 

@@ -1,6 +1,7 @@
 // Code for the functions that run on the target's accelerator.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -27,7 +28,15 @@ struct OffloadedCode {
 // As abi::Module names it.
 std::string accelerator_name(const Target& target);
 
-// Of the one of the program's functions that has this number.
-OffloadedCode compile_offloaded(const Program& program, int64_t function, const Target& target);
+// From source to a routine's code.
+using CompileCuda = std::function<std::string(std::string_view source)>;
+
+// Throws a UserError if this machine lacks what compiles for the target's accelerator.
+void require_compiler(const Target& target);
+
+// Of the one of the program's functions that has this number. `compile_cuda` may stand in for
+// NVRTC.
+OffloadedCode compile_offloaded(const Program& program, int64_t function, const Target& target,
+                                const CompileCuda& compile_cuda = nullptr);
 
 }  // namespace burnish

@@ -15,11 +15,15 @@ static void from_json(const nlohmann::json& json, Platform& platform) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostCpu, platform, brand, vendor, family, model, features,
                                    l1_bytes, l2_bytes, l3_bytes)
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuDescription, api, name, arch, multiprocessors, block_threads,
+                                   shared_bytes, cache_bytes, has_float64)
+
 void protocol::to_json(nlohmann::json& json, const Machine& machine) {
   json = {{"version", machine.version}};
   if (machine.version != version) return;
   json["cpu"] = machine.cpu;
   json["cores"] = machine.cores;
+  if (!machine.gpus.empty()) json["gpus"] = machine.gpus;
 }
 
 void protocol::from_json(const nlohmann::json& json, Machine& machine) {
@@ -27,6 +31,7 @@ void protocol::from_json(const nlohmann::json& json, Machine& machine) {
   if (machine.version != version) return;
   json.at("cpu").get_to(machine.cpu);
   json.at("cores").get_to(machine.cores);
+  if (json.contains("gpus")) json["gpus"].get_to(machine.gpus);
   std::ranges::sort(machine.cpu.features);
 }
 

@@ -57,9 +57,9 @@ class Awaited : public Channel {
 
 class WorkerLink : public Link {
  public:
-  WorkerLink(std::vector<std::string> command, std::function<void()> watch)
+  WorkerLink(std::vector<std::string> command, std::function<void()> watch, bool lists_gpus)
       : command_(std::move(command)), watch_(std::move(watch)) {
-    start();
+    machine_ = start(lists_gpus);
   }
 
   const std::string& name() const override { return name_; }
@@ -67,12 +67,15 @@ class WorkerLink : public Link {
 
   protocol::Reply ask(const protocol::Question& question, std::span<const std::byte> payload,
                       protocol::Payload& received, Deadline deadline) override {
-    if (!worker_) start();
+    if (!worker_) start(/*lists_gpus=*/false);
     protocol::Reply reply;
     try {
       reply = exchange(question, payload, received, deadline);
-      // Code that writes wrong values may have written over the blobs too.
-      if (reply.failure && reply.failure->cause() == Cause::wrong_values) stop();
+      // Code that writes wrong values may have written over the blobs too, and a GPU that has
+      // failed serves that process no more.
+      if (reply.failure &&
+          (reply.failure->cause() == Cause::wrong_values || reply.failure->cause() == Cause::crash))
+        stop();
     } catch (const Broken& broken) {
       const ExitStatus status = stop(time_to_end(broken));
       if (broken.reason == Broken::Reason::timed_out && Deadline::clock::now() >= deadline)
@@ -110,13 +113,14 @@ class WorkerLink : public Link {
     return {Cause::crash, to_string(status)};
   }
 
-  void start() {
+  protocol::Machine start(bool lists_gpus) {
+    protocol::Machine machine;
     const std::string program = printable(command_.at(0));
     worker_.emplace(command_);
     try {
       protocol::Payload none;
-      machine_ = exchange({protocol::Hello{protocol::version}}, {}, none, no_deadline)
-                     .machine.value_or(protocol::Machine());
+      machine = exchange({protocol::Hello{protocol::version, lists_gpus}}, {}, none, no_deadline)
+                    .machine.value_or(protocol::Machine());
     } catch (const Broken& broken) {
       throw UserError(
           {.where = program,
@@ -125,11 +129,12 @@ class WorkerLink : public Link {
            .cure = "check that it runs here; under an emulator, give its command with --worker"});
     }
     try {
-      protocol::require_our_version(machine_);
+      protocol::require_our_version(machine);
     } catch (const UserError& error) {
       stop();
       throw error.within(program);
     }
+    return machine;
   }
 
   ExitStatus stop(Deadline deadline = {}) {
@@ -147,10 +152,10 @@ class WorkerLink : public Link {
 
 }  // namespace
 
-std::unique_ptr<Link> link_to_worker(std::vector<std::string> command,
-                                     std::function<void()> watch) {
+std::unique_ptr<Link> link_to_worker(std::vector<std::string> command, std::function<void()> watch,
+                                     bool lists_gpus) {
   if (command.empty()) command = {to_text(own_executable()), "worker"};
-  return std::make_unique<WorkerLink>(std::move(command), std::move(watch));
+  return std::make_unique<WorkerLink>(std::move(command), std::move(watch), lists_gpus);
 }
 
 }  // namespace burnish

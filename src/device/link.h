@@ -39,8 +39,9 @@ class Link {
 };
 
 // Starts a worker with `command`, or with none this program's own. One that cannot be started is a
-// UserError. While a reply is awaited, `watch` is called twice a second, and may throw.
+// UserError. While a reply is awaited, `watch` is called twice a second, and may throw. Its machine
+// has its GPUs only if it `lists_gpus`.
 std::unique_ptr<Link> link_to_worker(std::vector<std::string> command = {},
-                                     std::function<void()> watch = {});
+                                     std::function<void()> watch = {}, bool lists_gpus = false);
 
 }  // namespace burnish

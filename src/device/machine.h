@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "runtime/gpu/description.h"
 #include "support/cpu.h"
 
 namespace burnish::protocol {
@@ -14,6 +15,7 @@ struct Machine {
   int64_t version = 0;  // Of the protocol. If it is not ours, nothing else is known.
   HostCpu cpu;
   int cores = 0;
+  std::vector<GpuDescription> gpus;  // If it was asked for them.
 
   // Whether their times may be compared. The shared cache differs among like virtual machines.
   bool operator==(const Machine& other) const;

@@ -1,11 +1,22 @@
 #include "device/perform.h"
 
+#include <fmt/format.h>
+
 #include "device/inputs.h"
 #include "runtime/compiled_model.h"
 #include "support/cpu.h"
+#include "support/text.h"
 
 namespace burnish {
 namespace {
+
+void require_device(const abi::Module& module, const std::string& wanted) {
+  const std::string_view own = accelerator_of(module).empty() ? "cpu" : accelerator_of(module);
+  if (!wanted.empty() && wanted != own)
+    throw UserError({.where = "--device " + printable(wanted),
+                     .cause = fmt::format("the model was compiled for {}", printable(own)),
+                     .cure = "leave --device out, or compile it with another --target"});
+}
 
 std::vector<TimedStep> profile(Session& session, const abi::Module& module, int64_t runs) {
   std::vector<std::vector<double>> samples(module.step_count);
@@ -28,6 +39,8 @@ RunResult perform(const CompiledModel& model, std::span<const NamedTensor> input
   release_library_pages();
   ThreadPool pool(settings.threads > 0 ? settings.threads : usable_cores());
   Session session(module, pool);
+  require_device(module, settings.device);
+  session.set_device(settings.device_id);
   set_inputs(session, module, inputs, settings, notify);
   session.set_weights(model.weights());
   session.run();

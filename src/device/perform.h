@@ -24,6 +24,8 @@ struct RunSettings {
   bool profiles = false;
   int64_t repeat = 10;
   int64_t number = 1;
+  std::string device;  // What the model must be for: "cpu", or an accelerator. Empty: anything.
+  int device_id = 0;
 };
 
 struct TimedStep {

@@ -6,8 +6,8 @@
 
 namespace burnish {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunSettings, inputs_name, fill_mode, threads, times, profiles,
-                                   repeat, number)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunSettings, inputs_name, fill_mode, threads, times,
+                                                profiles, repeat, number, device, device_id)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Statistics, mean_ms, median_ms, std_ms, min_ms, max_ms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimedStep, name, kernel, schedule, flops, median_ms)
 
@@ -15,7 +15,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimedStep, name, kernel, schedule, flops, med
 
 namespace burnish::protocol {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hello, version)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Hello, version, lists_gpus)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Allocate, blob, size_bytes, is_named_by_content)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Write, blob, offset_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Release, blob)

@@ -43,7 +43,8 @@ inline constexpr double longest_timeout_seconds = 1e9;
 
 // The first request. It and its reply's `version` are the same in every version.
 struct Hello {
-  int64_t version;
+  int64_t version = 0;
+  bool lists_gpus = false;  // That starts their drivers, which takes a while.
 };
 
 // Makes a blob of zeros, in place of any of that name.

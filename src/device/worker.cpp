@@ -27,6 +27,17 @@ Bytes part_of(Bytes whole, int64_t offset, int64_t size) {
   return whole.subspan(offset, size);
 }
 
+std::vector<GpuDescription> list_all_gpus() {
+  std::vector<GpuDescription> all;
+  for (const GpuApi api : {GpuApi::cuda, GpuApi::opencl}) {
+    try {
+      std::ranges::copy(list_gpus(api), std::back_inserter(all));
+    } catch (const UserError&) {  // NOLINT(bugprone-empty-catch): most machines lack one or both.
+    }
+  }
+  return all;
+}
+
 class Worker {
  public:
   void serve(Channel& channel) {
@@ -41,6 +52,8 @@ class Worker {
       reply.failure = failure;
     } catch (const OutOfMemory& error) {
       reply.failure = Failure(Cause::memory, error.diagnosis().cause);
+    } catch (const DeviceFault& fault) {
+      reply.failure = Failure(Cause::crash, fault.diagnosis().cause);
     } catch (const UserError& error) {
       reply.trouble = error.what();
     }
@@ -59,8 +72,9 @@ class Worker {
     std::optional<Library> library;  // Once it has been called.
   };
 
-  static Reply answer(const protocol::Hello& /*hello*/) {
-    return {.machine = {{protocol::version, host_cpu(), usable_cores()}}};
+  static Reply answer(const protocol::Hello& hello) {
+    return {.machine = {{protocol::version, host_cpu(), usable_cores(),
+                         hello.lists_gpus ? list_all_gpus() : std::vector<GpuDescription>()}}};
   }
 
   Reply answer(const protocol::Allocate& allocate) {

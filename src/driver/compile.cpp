@@ -1,15 +1,18 @@
 #include "driver/compile.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "codegen/offload.h"
 #include "driver/shipment.h"
 #include "ir/print.h"
 #include "runtime/abi.h"
 #include "support/console.h"
 #include "support/file.h"
 #include "support/text.h"
+#include "target/gpu.h"
 #include "tune/log/log_file.h"
 #include "tune/replay.h"
 
@@ -79,17 +82,36 @@ Target choose_target(const CompileOptions& options, std::span<const Record> reco
   return adopt_target(records, options.threads);
 }
 
-std::vector<Path> build(const Assembly& assembly, const Graph& graph, Shipment&& shipment,
-                        Dumps& dumps) {
+void report_host_kernels(const Program& program) {
+  std::vector<std::string> names;
+  for (const Step& step : program.steps)
+    if (!program.functions[step.function].is_offloaded)
+      names.push_back(fmt::format("{} ({})", quote(step.name), step.kernel));
+  constexpr size_t most_named = 3;
+  if (!names.empty())
+    notice(fmt::format("running {} on the host, for want of a schedule for this GPU: {}{}",
+                       count_of(std::ssize(names), "kernel"),
+                       fmt::join(std::span(names).first(std::min(names.size(), most_named)), ", "),
+                       names.size() > most_named ? ", ..." : ""));
+}
+
+std::vector<Path> build(const Assembly& assembly, const Graph& graph, const Target& target,
+                        Shipment&& shipment, Dumps& dumps) {
   if (dumps.wants(Dump::loops)) dumps.write("program.loops", to_string(assembly.program));
   std::string llvm_ir;
   std::string assembly_code;
-  std::vector<Path> files = std::move(shipment).write(
-      assembly, graph,
-      {.llvm_ir = dumps.wants(Dump::ll) ? &llvm_ir : nullptr,
-       .assembly = dumps.wants(Dump::assembly) ? &assembly_code : nullptr});
+  std::string source;
+  std::vector<Path> files =
+      std::move(shipment).write(assembly, graph,
+                                {.llvm_ir = dumps.wants(Dump::ll) ? &llvm_ir : nullptr,
+                                 .assembly = dumps.wants(Dump::assembly) ? &assembly_code : nullptr,
+                                 .source = dumps.wants(Dump::source) ? &source : nullptr});
   if (dumps.wants(Dump::ll)) dumps.write("library.ll", llvm_ir);
   if (dumps.wants(Dump::assembly)) dumps.write("library.s", assembly_code);
+  if (dumps.wants(Dump::source) && target.gpu)
+    dumps.write(target.gpu->api == GpuApi::cuda ? "kernels.cu" : "kernels.cl", source);
+  else if (dumps.wants(Dump::source))
+    notice("--dump-code source is for cuda and opencl; a CPU's code starts as ll");
   return files;
 }
 
@@ -102,6 +124,7 @@ CompileSummary compile(const CompileOptions& options) {
   if (options.records) require_another_file(options.output, *options.records);
   const Log log = options.records ? read_log(*options.records) : Log();
   const Target target = choose_target(options, log.records);
+  require_compiler(target);
   Shipment shipment(options, target);
 
   QuantizationErrors errors;
@@ -115,7 +138,8 @@ CompileSummary compile(const CompileOptions& options) {
     notice("keeping the default schedules, with which the whole model was faster");
   const auto& [plan, schedules] = choice.order;
   const Assembly assembly = assemble(options.module_name, plan, schedules, target);
-  std::vector<Path> files = build(assembly, model.graph(), std::move(shipment), dumps);
+  if (target.gpu) report_host_kernels(assembly.program);
+  std::vector<Path> files = build(assembly, model.graph(), target, std::move(shipment), dumps);
 
   return {.target = to_string(target),
           .kernels = static_cast<int>(plan.kernels.size()),

@@ -10,7 +10,7 @@
 
 namespace burnish {
 
-enum class Dump : uint8_t { graph, loops, ll, assembly };
+enum class Dump : uint8_t { graph, loops, ll, assembly, source };
 
 enum class Form : uint8_t { package, shared_library, static_library };
 

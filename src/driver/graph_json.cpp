@@ -65,7 +65,7 @@ std::string graph_json(const Graph& graph, const Program& program, const Target&
                      {"flops", step.flops}});
   const Json all{{package_version_key, package_version},
                  {"triple", triple_of(target.platform()).value()},
-                 {"abi_version", abi::version},
+                 {"abi_version", target.has_accelerator() ? abi::version : abi::cpu_version},
                  {"target", to_string(target)},
                  {"features", target.features},
                  {"weights_bytes", program.weights.span().constant()},

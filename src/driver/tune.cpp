@@ -5,11 +5,13 @@
 #include <algorithm>
 
 #include "codegen/library.h"
+#include "codegen/offload.h"
 #include "driver/precision.h"
 #include "support/console.h"
 #include "support/cpu.h"
 #include "support/process.h"
 #include "support/text.h"
+#include "target/gpu.h"
 #include "tune/graph/graph_tuner.h"
 #include "tune/graph/whole_model.h"
 #include "tune/replay.h"
@@ -31,7 +33,7 @@ constexpr int most_devices = 128;
 constexpr double most_share_for_confirming = 0.25;
 
 Target target_on(const protocol::Machine& machine, const TuneOptions& options) {
-  return Target::parse(options.target, options.threads, machine.cpu, machine.cores);
+  return Target::parse(options.target, options.threads, machine.cpu, machine.cores, machine.gpus);
 }
 
 void require_runnable(const protocol::Machine& machine, const TuneOptions& options) {
@@ -49,6 +51,14 @@ void require_runnable(const protocol::Machine& machine, const TuneOptions& optio
   std::vector<std::string> missing;
   std::ranges::set_difference(target.features, machine.cpu.features, std::back_inserter(missing));
   if (!missing.empty()) throw refusal("lacking " + quote_all(missing));
+  if (const std::string mismatch = target.gpu ? find_mismatch(*target.gpu, machine.gpus) : "";
+      !mismatch.empty())
+    throw refusal(mismatch);
+}
+
+std::optional<GpuApi> gpu_api_in(const TuneOptions& options) {
+  const std::vector<std::string> words = split(options.target, " ");
+  return words.empty() ? std::nullopt : parse_gpu_api(words[0]);
 }
 
 std::shared_ptr<Devices> find_devices(const TuneOptions& options, Deadline deadline) {
@@ -58,7 +68,12 @@ std::shared_ptr<Devices> find_devices(const TuneOptions& options, Deadline deadl
                       require_runnable(machine, options);
                     }};
   if (options.remote.is_remote()) return find_remote_devices(options.remote, needs);
-  Device device(link_to_worker(options.worker), {.deadline = deadline});
+  const std::optional<GpuApi> api = gpu_api_in(options);
+  Device device(link_to_worker(options.worker, {}, api.has_value()), {.deadline = deadline});
+  // The driver itself says best what is missing.
+  if (api && options.worker.empty() &&
+      std::ranges::count(device.link().machine().gpus, *api, &GpuDescription::api) == 0)
+    list_gpus(*api);
   needs.require_suitable(device.link().machine());
   return one_device(std::move(device));
 }
@@ -103,7 +118,8 @@ TuneReport tune(const TuneOptions& options) {
       find_devices(options, seconds ? deadline_after(*seconds + grace_seconds) : no_deadline);
   const protocol::Machine& machine = devices->machine();
   const Target target = target_on(machine, options);
-  if (devices->are_remote()) notice("tuning for " + to_string(target));
+  require_compiler(target);
+  if (devices->are_remote() || target.gpu) notice("tuning for " + to_string(target));
   if (target.threads > machine.cores)
     notice(fmt::format("timing {} threads on {} says little about a machine that has more",
                        target.threads, count_of(machine.cores, "core")));

@@ -10,19 +10,23 @@ namespace burnish {
 
 inline constexpr int64_t warp_threads = 32;
 
+// OpenCL has no warps, and emulates them with up to this much shared memory for each thread.
+inline constexpr int64_t emulated_shuffle_bytes = 4, emulated_mma_bytes = 48;
+
 enum class Instruction : uint8_t {
   // A GPU's. Every thread of a block must reach the first three together.
 
   // places[0] = values[0], as the thread has it whose number differs in the bits of values[1].
   shuffle,
-  // PTX's mma.m16n8k16: adds to four float32 totals at places[0] the product of eight halves of
-  // rows at places[1] and four halves of columns at places[2]. All are a thread's own.
+  // PTX's mma.m16n8k16: adds to four float32 totals at places[0] the product of four words of rows
+  // at places[1] and two words of columns at places[2]. All are the thread's own. A word holds two
+  // halves of the type of values[0].
   mma,
   // PTX's ldmatrix.x4: each thread names a row of eight halves at places[1], in shared memory, and
-  // gets two halves of each of four matrices at places[0]. values[0] says whether to transpose.
+  // gets a word of each of four matrices at places[0].
   load_matrices,
   // Starts to copy 16 bytes to places[0], in shared memory: those at places[1] if values[0] holds,
-  // and otherwise zeros.
+  // and otherwise zeros. A thread has no more than 64 under way.
   copy_async,
   // Makes a group of the copies that the thread has started since the last.
   commit_copies,

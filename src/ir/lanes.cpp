@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/rewrite.h"
+
 namespace burnish {
 
 bool LanePattern::is_uniform() const {
@@ -45,6 +47,29 @@ bool is_within_block(const Buffer& buffer, const Indices& indices, const Var& la
     if (depends_on(rest, lane) || (axis == blocking->axis && mod(rest, width) != 0)) return false;
   }
   return true;
+}
+
+bool is_whole_vector(const Load& access, const Var& lane) {
+  const std::optional<LanePattern> pattern =
+      lane_pattern(access.buffer.position(access.indices), lane);
+  return pattern && pattern->is_contiguous() &&
+         mod(pattern->base, std::ssize(pattern->offsets)) == 0;
+}
+
+bool depends_on(const Expr& x, const Var& var) {
+  bool depends = false;
+  for_each_var(x, [&](const Var& other) { depends = depends || other == var; });
+  return depends;
+}
+
+bool lanes_part(const Expr& x, const Var& lane) {
+  bool part = false;
+  for_each_node({x}, [&](const Expr& node) {
+    if (const auto* found = node.as<Lookup>()) part = part || depends_on(found->position, lane);
+    if (const auto* apply = node.as<Apply>(); apply && apply->fn == Fn::guard)
+      part = part || depends_on(apply->arguments[0], lane);
+  });
+  return part;
 }
 
 }  // namespace burnish

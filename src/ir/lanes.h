@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "ir/buffer.h"
+#include "ir/expr.h"
 
 namespace burnish {
 
@@ -26,5 +26,13 @@ std::optional<LanePattern> lane_pattern(const Index& position, const Var& lane);
 // Whether the lanes are one aligned piece of one block of a blocked buffer. All of them then exist
 // if any does.
 bool is_within_block(const Buffer& buffer, const Indices& indices, const Var& lane);
+
+// Whether the lanes lie side by side, from a multiple of their number on.
+bool is_whole_vector(const Load& access, const Var& lane);
+
+bool depends_on(const Expr& x, const Var& var);
+
+// Whether the lanes may take different arms of a guard in `x`, or look up different places.
+bool lanes_part(const Expr& x, const Var& lane);
 
 }  // namespace burnish

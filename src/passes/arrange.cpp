@@ -76,7 +76,8 @@ bool is_option(const Sites::Site& site, Channels channels) {
 
 Sites find_sites(const PlacedGraph& placed, const Target& target) {
   const auto is_control = [](const Node& node) { return node.op->pattern() == Pattern::control; };
-  if (std::ranges::any_of(placed.graph.nodes(), is_control)) return {};
+  // An accelerator's kernels want one layout.
+  if (target.has_accelerator() || std::ranges::any_of(placed.graph.nodes(), is_control)) return {};
 
   Frames frames(placed, target);
   Sites found{.contacts = tie_frames(placed, target, frames)};

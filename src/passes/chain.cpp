@@ -6,8 +6,10 @@
 #include <map>
 
 #include "ir/attention.h"
+#include "ir/rows.h"
 #include "ir/tilings.h"
 #include "ops/conv.h"
+#include "target/gpu.h"
 
 namespace burnish {
 namespace {
@@ -98,6 +100,14 @@ class Chainer {
     if (!joined) return 0;
     const Kernel& kernel = joined->kernel;
     if (find_attention(kernel)) return saving_of_attention;
+    if (target_.gpu) {
+      // What a GPU saves is launches. It leaves half of a block's shared memory for the folding.
+      const std::optional<Rows> rows =
+          heaviest == Pattern::reduction ? find_rows(kernel) : std::nullopt;
+      return rows && rows->bytes <= target_.gpu->shared_bytes / 2
+                 ? static_cast<double>(end - first - 1)
+                 : 0;
+    }
     const std::vector<Strand> strands = find_strands(kernel);
     const auto is_exact = [](const Strand& strand) { return strand.is_exact(0); };
     for (size_t i = first; i < end; ++i)

@@ -65,8 +65,9 @@ class Analysis {
     const Facts& own = facts_[value];
     const Facts& frame = facts_[own.owner];
     Placement placement{own.owner, origin(value), frame.halo, own.is_view};
+    const Channels channels = target_.gpu ? Channels::last : Channels::narrow;
     placement.lay_out(graph_.type(own.owner),
-                      frame.is_blocked ? std::optional(Channels::narrow) : std::nullopt, target_);
+                      frame.is_blocked ? std::optional(channels) : std::nullopt, target_);
     return placement;
   }
 
@@ -203,7 +204,7 @@ class Analysis {
   // Any other pad is computed by its reader, which tests each index.
   bool wants_halo(const Node& node) const {
     const auto* pad = node.as<ops::Pad>();
-    if (!pad || pad->mode != ops::PadMode::constant || !to_sizes(pad->before) ||
+    if (!pad || target_.gpu || pad->mode != ops::PadMode::constant || !to_sizes(pad->before) ||
         !to_sizes(pad->after))
       return false;
     for (size_t axis = 0; axis <= channel_axis && axis < pad->before.size(); ++axis)
@@ -298,7 +299,8 @@ PlacedGraph choose_layouts(Graph graph, const Target& target) {
       std::vector<Placement> placements;
       for (ValueId value = 0; value < graph.value_count(); ++value)
         placements.push_back(analysis.placement(value));
-      return {std::move(graph), std::move(placements)};
+      return {
+          .graph = std::move(graph), .placements = std::move(placements), .has_halos = !target.gpu};
     }
     graph = with_copies(graph, analysis.conflicts());
   }

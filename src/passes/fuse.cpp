@@ -13,7 +13,10 @@
 
 #include <algorithm>
 
+#include "ops/conv.h"
 #include "ops/matmul.h"
+#include "ops/pad.h"
+#include "ops/pool.h"
 #include "ops/quantize.h"
 #include "ops/reshape.h"
 #include "ops/slice.h"
@@ -36,6 +39,7 @@ class Fuser {
   explicit Fuser(const PlacedGraph& placed)
       : graph_(placed.graph),
         placements_(placed.placements),
+        has_halos_(placed.has_halos),
         readers_(find_readers(graph_)),
         states_(graph_.value_count()) {}
 
@@ -159,11 +163,20 @@ class Fuser {
     return blocking ? blocking->axis : graph_.type(value).rank() - 1;
   }
 
+  static bool slides_over(const Node& node, ValueId value) {
+    return (node.as<ops::Conv>() || node.as<ops::Pool>()) &&
+           std::ranges::count(node.inputs, value) == 1 && node.inputs[0] == value;
+  }
+
   bool can_float(const Node& node, const State& state) const {
     if (node.op->pattern() > Pattern::movement || node.outputs.size() != 1 ||
         is_output(graph_, node.output()))
       return false;
     const std::vector<const Node*>& readers = readers_[node.output()];
+    if (!has_halos_ && node.as<ops::Pad>() && state.floating_depth == 1 &&
+        std::ranges::all_of(
+            readers, [&](const Node* reader) { return slides_over(*reader, node.output()); }))
+      return true;
     const bool is_split = is_pure_move(node) && !state.floats_arithmetic &&
                           std::ranges::all_of(readers, &Node::as<ops::Slice>);
     return std::ranges::all_of(readers, [&](const Node* reader) {
@@ -199,6 +212,7 @@ class Fuser {
 
   const Graph& graph_;
   const std::vector<Placement>& placements_;
+  bool has_halos_;
   std::vector<std::vector<const Node*>> readers_;
   std::vector<State> states_;
   std::vector<Group> groups_;

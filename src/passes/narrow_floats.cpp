@@ -12,18 +12,23 @@
 #include "passes/fold_constants.h"
 #include "passes/operands.h"
 #include "target/dot.h"
+#include "target/gpu.h"
 
 namespace burnish {
 namespace {
+
+bool has_tensor_cores(const Target& target) { return target.gpu && target.gpu->has_tensor_cores(); }
 
 bool gains(const Node& product, Value weights, DType half, const Target& target) {
   const Tensor* tensor = weights.graph->constant(weights.id);
   if (!tensor || tensor->dtype() != DType::f32 || !is_deep(product, weights.type())) return false;
   // Winograd saves more than a dot product does, and its transforms need the digits.
-  if (product.as<ops::Conv>() && may_use_winograd(weights.type(), target)) return false;
+  if (!has_tensor_cores(target) && product.as<ops::Conv>() &&
+      may_use_winograd(weights.type(), target))
+    return false;
   const auto fits = [](float x) { return std::abs(x) <= 65504; };
-  return half == DType::bf16 ||
-         (widens_float16(target) && std::ranges::all_of(tensor->elements<float>(), fits));
+  return half == DType::bf16 || ((target.gpu || widens_float16(target)) &&
+                                 std::ranges::all_of(tensor->elements<float>(), fits));
 }
 
 }  // namespace
@@ -42,6 +47,8 @@ Graph narrow_floats(const Graph& graph, const Target& target) {
       graph, [&](const Node& node, const Values& inputs, Graph&) -> std::optional<Value> {
         if (!is_half(half) || !node.as<ops::Product>() || !gains(node, inputs[1], half, target))
           return std::nullopt;
+        if (has_tensor_cores(target))
+          return narrow_product(node, narrow(inputs[0]), narrow(inputs[1]), DType::f32, 1);
         // Without a dot product, only the weights gain: there is half as much to read.
         return find_dot(target, half, half)
                    ? narrow_product(node, narrow(inputs[0]), narrow(inputs[1]), DType::f32,

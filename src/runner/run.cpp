@@ -60,9 +60,14 @@ void add_run_flags(const Command& command, RunOptions& options) {
                [&](Text text) { options.settings.repeat = whole_number(text); });
   command.flag("--number", "N", "Runs that a sample averages. Default: 1",
                [&](Text text) { options.settings.number = whole_number(text); });
-  command.flag("--device", "cpu", "What to run on",
-               [](Text text) { choice(text, "cpu", "cuda cl opencl vta"); });
-  command.flag("--device-id", "", "", [](Text text) { choice(text, "0"); });
+  command.flag("--device", "cpu|cuda|opencl|vta",
+               "What to run on. Default: what it was compiled for", [&](Text text) {
+                 options.settings.device = text == "cl" ? "opencl" : text;
+                 choice(options.settings.device, "cpu cuda opencl vta");
+               });
+  command.flag("--device-id", "N", "Which of the GPUs of that kind. Default: 0", [&](Text text) {
+    options.settings.device_id = static_cast<int>(whole_number(text, 0));
+  });
   add_remote_flags(command, options.remote);
 }
 

@@ -6,6 +6,7 @@
 
 #include "runtime/compiled_model.h"
 #include "runtime/dlpack.h"
+#include "runtime/gpu/description.h"
 #include "runtime/session.h"
 #include "runtime/timer.h"
 #include "support/cpu.h"
@@ -79,9 +80,11 @@ struct Key {
 
 Key named(const char* name) { return {0, &given(name, "name")}; }
 
-Tensor tensor_for(const abi::Tensor& port, const char* noun, const DLTensor* tensor) {
+Tensor tensor_for(const BurnishSession& session, const abi::Tensor& port, const char* noun,
+                  const DLTensor* tensor) {
   try {
-    return from_dlpack(given(tensor, "tensor"));
+    return from_dlpack(given(tensor, "tensor"),
+                       accelerator_of(session.module()) == to_string(GpuApi::cuda));
   } catch (const UserError& error) {
     throw error.within(fmt::format("{} {}", noun, quote(port.name)));
   }
@@ -96,14 +99,17 @@ BurnishPort describe_port(std::span<const abi::Tensor> ports, int index, const c
 void set_input(BurnishSession* handle, Key key, const DLTensor* tensor) {
   const auto ports = inputs_of(given(handle, "session").module());
   const int64_t index = key.among(ports, "input");
-  handle->session.set_input(index, tensor_for(ports[index], "input", tensor));
+  Tensor elements = tensor_for(*handle, ports[index], "input", tensor);
+  handle->session.set_input(index, std::move(elements), is_on_gpu(*tensor));
 }
 
 void set_output(BurnishSession* handle, Key key, const DLTensor* tensor) {
   const auto ports = outputs_of(given(handle, "session").module());
   const int64_t index = key.among(ports, "output");
   handle->session.set_output(
-      index, tensor ? std::optional(tensor_for(ports[index], "output", tensor)) : std::nullopt);
+      index,
+      tensor ? std::optional(tensor_for(*handle, ports[index], "output", tensor)) : std::nullopt,
+      tensor && is_on_gpu(*tensor));
 }
 
 void get_output(const BurnishSession* handle, Key key, DLTensor* tensor) {
@@ -177,6 +183,10 @@ BurnishStatus burnish_session_set_threads(BurnishSession* session, int threads) 
                                 .cure = fmt::format("give from 0 to {}", burnish::most_threads)});
     given(session, "session").pool.resize(threads == 0 ? burnish::usable_cores() : threads);
   });
+}
+
+BurnishStatus burnish_session_set_device(BurnishSession* session, int device_id) {
+  return guard([&] { given(session, "session").session.set_device(device_id); });
 }
 
 BurnishStatus burnish_session_set_input(BurnishSession* session, int index,

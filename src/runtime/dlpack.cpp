@@ -48,12 +48,17 @@ DLTensor to_dlpack(const Tensor& tensor) {
           .shape = const_cast<int64_t*>(tensor.shape().data())};
 }
 
-Tensor from_dlpack(const DLTensor& tensor) {
+bool is_on_gpu(const DLTensor& tensor) {
+  return tensor.device.device_type == kDLCUDA || tensor.device.device_type == kDLCUDAManaged;
+}
+
+Tensor from_dlpack(const DLTensor& tensor, bool may_be_on_gpu) {
   const auto require = [](bool holds, const char* cause, const char* cure) {
     if (!holds) throw UserError({.cause = cause, .cure = cure});
   };
   const DLDeviceType device = tensor.device.device_type;
-  require(device == kDLCPU || device == kDLCUDAHost || device == kDLROCMHost,
+  require(device == kDLCPU || device == kDLCUDAHost || device == kDLROCMHost ||
+              (is_on_gpu(tensor) && may_be_on_gpu),
           "it is not in CPU memory", "copy it there, and set device_type to kDLCPU");
   require(tensor.ndim == 0 || (tensor.ndim > 0 && tensor.shape != nullptr), "it has no shape",
           "set ndim and shape");

@@ -1,12 +1,15 @@
 #include "runtime/engine.h"
 
+#include "runtime/gpu/engine.h"
 #include "support/text.h"
 
 namespace burnish {
 
-std::unique_ptr<Engine> open_engine(const abi::Module& module, int /*device_id*/) {
+std::unique_ptr<Engine> open_engine(const abi::Module& module, int device_id) {
   const std::string_view kind = accelerator_of(module);
   if (kind.empty()) return nullptr;
+  if (const std::optional<GpuApi> api = parse_gpu_api(kind))
+    return gpu::open_engine(module, *api, device_id);
   throw UserError(
       {.cause = "it needs an accelerator that this runtime does not know, " + quote(kind),
        .cure = "upgrade Burnish"});

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "runtime/gpu/description.h"
 #include "runtime/library.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -125,7 +126,12 @@ Session::Session(const abi::Module& module, ThreadPool& pool)
 }
 
 void Session::set_device(int device_id) {
-  if (device_id != device_id_) engine_ = open_engine(module_, device_id);
+  if (device_id == device_id_) return;
+  if (!parse_gpu_api(accelerator_of(module_)))
+    throw UserError(
+        {.cause = fmt::format("there is no device {}, as the model is not for a GPU", device_id),
+         .cure = "leave the device out, or compile the model for cuda or opencl"});
+  engine_ = open_engine(module_, device_id);
   device_id_ = device_id;
 }
 

@@ -4,6 +4,7 @@ namespace burnish {
 
 std::optional<Dot> find_dot(const Target& target, DType activations, DType weights) {
   const auto are = [&](DType a, DType b) { return activations == a && weights == b; };
+  if (target.gpu) return std::nullopt;
   if (target.has("dotprod") && are(DType::i8, DType::i8)) return Dot::arm_quads;
   if (target.arch != Arch::x86_64) return std::nullopt;
 

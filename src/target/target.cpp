@@ -13,6 +13,7 @@
 #include "support/text.h"
 #include "target/cpus.h"
 #include "target/features.h"
+#include "target/gpu.h"
 #include "target/triple.h"
 
 namespace burnish {
@@ -30,7 +31,7 @@ constexpr std::array<CacheOption, 3> cache_options{{{"l1-bytes", &Caches::l1_byt
                                                     {"l3-bytes", &Caches::l3_bytes, 0}}};
 constexpr int64_t largest_cache_bytes = int64_t{1} << 40;
 
-constexpr std::string_view our_options = "mcpu mattr mtriple num-cores l1-bytes l2-bytes l3-bytes";
+constexpr std::string_view cpu_options = "mcpu mattr mtriple num-cores l1-bytes l2-bytes l3-bytes";
 
 // TVM's, where they choose among its own schedules or steer its own use of LLVM.
 constexpr std::string_view harmless_options =
@@ -38,30 +39,43 @@ constexpr std::string_view harmless_options =
     "fast-math-ninf fast-math-nsz fast-math-arcp fast-math-contract fast-math-reassoc";
 
 // TVM's other kinds of target.
-constexpr std::string_view device_kinds =
-    "cuda nvptx rocm opencl metal vulkan webgpu hexagon vta ext_dev";
+constexpr std::string_view device_kinds = "nvptx rocm metal vulkan webgpu hexagon vta ext_dev";
 
-using Options = std::map<std::string, std::string>;
+// TVM's for GPUs, where the architecture or the driver says what they would.
+constexpr std::string_view harmless_gpu_options =
+    "max_num_threads thread_warp_size registers_per_block l2_cache_size_bytes max_function_args "
+    "texture_spatial_limit image_base_address_alignment";
 
 bool lists(std::string_view words, std::string_view word) {
   return std::ranges::count(split(words, " "), word) > 0;
 }
 
-void require_llvm(const std::string& kind) {
-  if (kind == "llvm") return;
+void require_known(const std::string& kind) {
+  if (kind == "llvm" || parse_gpu_api(kind)) return;
   const std::string name = kind.substr(0, kind.find(','));
   throw UserError(
       {.cause = lists(device_kinds, name)
                     ? fmt::format("this version of Burnish has no {} target", quote(name))
                     : fmt::format("Burnish has no kind of target called {}", quote(kind)),
-       .cure = "the nearest is 'llvm', which is this machine's CPU"});
+       .cure = name == "nvptx" ? "the nearest is 'cuda'"
+               : lists("rocm metal vulkan webgpu", name)
+                   ? "the nearest is 'opencl'"
+                   : "the nearest is 'llvm', which is this machine's CPU"});
 }
 
-Options read_options(std::string_view text) {
+std::optional<GpuApi> gpu_api_of(std::string_view text) {
   const std::vector<std::string> words = split(text, " \t\r\n");
-  require_llvm(words.empty() ? "" : words[0]);
+  return words.empty() ? std::nullopt : parse_gpu_api(words[0]);
+}
 
-  Options options;
+TargetOptions read_options(std::string_view text) {
+  const std::vector<std::string> words = split(text, " \t\r\n");
+  require_known(words.empty() ? "" : words[0]);
+  const std::optional<GpuApi> api = gpu_api_of(text);
+  const std::string our_options =
+      api ? fmt::format("{} mtriple", gpu_options(*api)) : std::string(cpu_options);
+
+  TargetOptions options;
   for (const std::string& word : std::span(words).subspan(1)) {
     if (!word.starts_with('-'))
       throw UserError({.cause = fmt::format("{} is not an option", quote(word)),
@@ -76,13 +90,16 @@ Options read_options(std::string_view text) {
       throw UserError({.cause = fmt::format("Burnish generates every kernel, and has no use for {}",
                                             quote(word)),
                        .cure = "leave -libs out"});
-    if (lists(harmless_options, key)) {
+    if (!lists(our_options, key) &&
+        (lists(harmless_options, key) || (api && lists(harmless_gpu_options, key)))) {
       notice(fmt::format("the target's option -{} has no effect in Burnish", key));
     } else if (!lists(our_options, key)) {
       throw UserError({.cause = fmt::format("there is no option {}", quote("-" + key)),
-                       .cure = fmt::format(
-                           "the nearest is '-{}'",
-                           key == "target" ? "mtriple" : nearest(key, split(our_options, " ")))});
+                       .cure = fmt::format("the nearest is '-{}'",
+                                           key == "target" ? "mtriple"
+                                           : key == "mcpu" && api == GpuApi::cuda
+                                               ? "arch"
+                                               : nearest(key, split(our_options, " ")))});
     } else if (value.empty()) {
       throw UserError({.cause = fmt::format("-{} has no value", key),
                        .cure = fmt::format("write -{}=VALUE, with no spaces", key)});
@@ -91,14 +108,6 @@ Options read_options(std::string_view text) {
     }
   }
   return options;
-}
-
-int64_t parse_within(std::string_view name, const std::string& text, int64_t least, int64_t most) {
-  const std::optional<int64_t> value = parse_integer(text);
-  if (!value || *value < least || *value > most)
-    throw UserError({.cause = fmt::format("{} is {}", name, quote(text)),
-                     .cure = fmt::format("give a whole number from {} to {}", least, most)});
-  return *value;
 }
 
 FeatureSet features_of(Arch arch, const NamedCpu& cpu) {
@@ -156,7 +165,7 @@ Caches caches_of(const HostCpu& machine) {
   return plausible ? measured : nearest_cpu(machine).caches;
 }
 
-Target from_options(Options options, std::optional<int> threads, const HostCpu& machine,
+Target from_options(TargetOptions options, std::optional<int> threads, const HostCpu& machine,
                     int cores) {
   const bool has_triple = options.contains("mtriple");
   const Platform platform =
@@ -190,21 +199,43 @@ Target from_options(Options options, std::optional<int> threads, const HostCpu& 
   return assemble(platform, cpu, features, caches, static_cast<int>(count));
 }
 
+// The CPU only launches kernels, so it is the plainest: one library serves every machine with that
+// GPU.
+Target with_gpu(GpuApi api, TargetOptions options, const HostCpu& machine,
+                std::optional<std::span<const GpuDescription>> gpus) {
+  const Platform platform =
+      options.contains("mtriple") ? parse_triple(options["mtriple"], "") : machine.platform;
+  if (platform.system == System::bare_metal)
+    throw UserError(
+        {.cause = "a GPU's driver needs an operating system", .cure = "name another -mtriple"});
+  const NamedCpu& cpu = find_cpu(platform.arch, baseline_of(platform.arch).plainest_cpu);
+  Target target = assemble(platform, cpu, features_of(platform.arch, cpu), cpu.caches, 1);
+  target.gpu = std::make_shared<const Gpu>(parse_gpu(api, options, gpus));
+  return target;
+}
+
+Target parse_on(std::string_view text, std::optional<int> threads, const HostCpu& machine,
+                int cores, std::optional<std::span<const GpuDescription>> gpus) {
+  try {
+    if (const std::optional<GpuApi> api = gpu_api_of(text))
+      return with_gpu(*api, read_options(text), machine, gpus);
+    return from_options(read_options(text), threads, machine, cores);
+  } catch (const UserError& error) {
+    throw error.within("target " + quote(text));
+  }
+}
+
 }  // namespace
 
 Target Target::host() { return parse("llvm"); }
 
 Target Target::parse(std::string_view text, std::optional<int> threads) {
-  return parse(text, threads, host_cpu(), usable_cores());
+  return parse_on(text, threads, host_cpu(), usable_cores(), std::nullopt);
 }
 
 Target Target::parse(std::string_view text, std::optional<int> threads, const HostCpu& machine,
-                     int cores, std::span<const GpuDescription> /*gpus*/) {
-  try {
-    return from_options(read_options(text), threads, machine, cores);
-  } catch (const UserError& error) {
-    throw error.within("target " + quote(text));
-  }
+                     int cores, std::span<const GpuDescription> gpus) {
+  return parse_on(text, threads, machine, cores, gpus);
 }
 
 bool Target::has(std::string_view feature) const {
@@ -221,6 +252,9 @@ Target Target::cpu_alone() const {
 bool Target::operator==(const Target& other) const { return to_string(*this) == to_string(other); }
 
 std::string to_string(const Target& target) {
+  if (target.gpu)
+    return fmt::format("{} -mtriple={}", to_string(*target.gpu),
+                       triple_of(target.platform()).value());
   const NamedCpu& cpu = find_cpu(target.arch, target.cpu);
   std::string text =
       fmt::format("llvm -mtriple={} -mcpu={}", triple_of(target.platform()).value(), target.cpu);
@@ -234,6 +268,7 @@ std::string to_string(const Target& target) {
 }
 
 std::string hardware_key(const Target& target) {
+  if (target.gpu) return hardware_key(*target.gpu);
   // Not the shared cache: it differs among parts and virtual machines that have the same cores.
   return fmt::format("{} {} {} l1={} l2={} threads={}", to_string(target.arch), target.cpu,
                      fmt::join(target.features, ","), target.caches.l1_bytes,

@@ -42,9 +42,10 @@ std::string emit_apart(const std::vector<std::string>& command, const Target& ta
     if (object.empty()) throw Failure(Cause::build, receive(child.channel(), deadline));
     return object;
   } catch (const Broken& broken) {
-    throw Failure(Cause::build, broken.reason == Broken::Reason::timed_out
-                                    ? fmt::format("LLVM took over {:.3g} s", timeout_seconds)
-                                    : "LLVM ended with " + to_string(child.stop()));
+    throw Failure(Cause::build,
+                  broken.reason == Broken::Reason::timed_out
+                      ? fmt::format("the compiler took over {:.3g} s", timeout_seconds)
+                      : "the compiler ended with " + to_string(child.stop()));
   }
 }
 

@@ -45,6 +45,7 @@ PlannedKernel make_probe(const Target& target, int64_t steps, bool streams) {
 
 std::optional<Roofline> measure_roofline(const Lab& lab) {
   const Target& target = lab.target;
+  if (target.gpu) return std::nullopt;
   const int64_t step_floats = target.threads * chains * target.lanes(DType::f32);
   const int64_t streaming_steps = std::max<int64_t>(streamed_bytes / 4 / step_floats, 1);
   std::vector<Order> orders;

@@ -184,8 +184,8 @@ TEST(Builder, ACrashOrAHangInLlvmIsAFailedBuild) {
   };
   EXPECT_EQ(outcome({BURNISH_COMMAND, "emitter"}, 100), "built");
   EXPECT_THAT(outcome({"sh", "-c", "kill -SEGV $$"}, 100),
-              HasSubstr("build: LLVM ended with signal 11"));
-  EXPECT_EQ(outcome({"sleep", "100"}, 0.1), "build: LLVM took over 0.1 s");
+              HasSubstr("build: the compiler ended with signal 11"));
+  EXPECT_EQ(outcome({"sleep", "100"}, 0.1), "build: the compiler took over 0.1 s");
 }
 
 TEST(Builder, AFatalErrorInLlvmIsAnException) {

@@ -9,19 +9,13 @@
 
 #include "codegen/llvm/expression.h"
 #include "codegen/llvm/function.h"
+#include "ir/effects.h"
 #include "runtime/abi.h"
 
 namespace burnish::llvm {
 namespace {
 
 constexpr ptrdiff_t most_actions_in_a_part = 32;
-
-bool writes_to(const Stmt& stmt, const Buffer& buffer) {
-  if (const auto* store = stmt.as<Store>())
-    return std::ranges::count(store->writes, buffer, &Write::buffer) > 0;
-  return std::ranges::any_of(parts_of(stmt),
-                             [&](const Stmt& part) { return writes_to(part, buffer); });
-}
 
 // What the parts of one function have in common.
 struct Shared {

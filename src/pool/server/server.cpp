@@ -24,15 +24,16 @@ class Relay {
   Relay(Connection& client, Uploads& uploads, int64_t most_bytes)
       : client_(client), uploads_(uploads), most_bytes_(most_bytes) {}
 
-  void start(const std::vector<std::string>& command) {
+  void start(const std::vector<std::string>& command, const std::vector<GpuDescription>& gpus) {
     try {
       worker_ = link_to_worker(command, [this] { pulse_.feel(); });
     } catch (const UserError& error) {
       protocol::send(client_, Reply{.trouble = error.what()}, {});
       throw;
     }
-    protocol::send(client_, Reply{.machine = worker_->machine(), .most_held_bytes = most_bytes_},
-                   {});
+    protocol::Machine machine = worker_->machine();
+    machine.gpus = gpus;
+    protocol::send(client_, Reply{.machine = machine, .most_held_bytes = most_bytes_}, {});
     pulse_.note_life();
   }
 
@@ -143,7 +144,8 @@ class Server {
     std::optional<Relay> relay;
     try {
       send_admission(client, Admission::admitted);
-      relay.emplace(client, uploads_, options_.most_upload_bytes).start(options_.worker);
+      relay.emplace(client, uploads_, options_.most_upload_bytes)
+          .start(options_.worker, machine_.gpus);
       for (;;) relay->pass_one();
     } catch (const std::exception& error) {
       return fmt::format(", after uploading {}: {}",
@@ -176,7 +178,8 @@ void run_server(const ServerOptions& options) {
         {.where = "--tracker " + to_string(*options.tracker),
          .cause = "its clients could not reach a server that listens on loopback",
          .cure = "add --host 0.0.0.0 and --secret-file, or give the tracker's loopback address"});
-  const protocol::Machine machine = link_to_worker(options.worker)->machine();
+  const protocol::Machine machine =
+      link_to_worker(options.worker, {}, /*lists_gpus=*/true)->machine();
   const Daemon daemon(options.daemon, server_ports);
   log_event("this device is " + to_string(machine));
   Server server(options, machine, daemon);

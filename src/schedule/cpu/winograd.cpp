@@ -8,16 +8,12 @@
 
 #include "schedule/cpu/access.h"
 #include "schedule/cpu/families.h"
-#include "schedule/cpu/minimal_filter.h"
 #include "schedule/cpu/transformed.h"
+#include "schedule/minimal_filter.h"
 #include "target/dot.h"
 
 namespace burnish::cpu {
 namespace {
-
-using Filters = std::vector<MinimalFilter>;
-using Step = Exprs (MinimalFilter::*)(const Exprs&) const;
-using Size = int64_t (MinimalFilter::*)() const;
 
 // A contraction whose scalars are read at `stride * place + tap` along one or two axes.
 struct Sliding {
@@ -81,12 +77,6 @@ std::optional<Filters> make_filters(const Sliding& sliding, int64_t results) {
   return filters;
 }
 
-Shape sizes_of(const Filters& filters, Size size) {
-  Shape sizes;
-  for (const MinimalFilter& filter : filters) sizes.emplace_back((filter.*size)());
-  return sizes;
-}
-
 // How many tiles there are along each of the contraction's row axes.
 Shape count_tiles(const Sliding& sliding, const Filters& filters) {
   Shape counts;
@@ -112,59 +102,38 @@ Substitution place_in_tile(const Sliding& sliding, const Filters& filters, const
   return places;
 }
 
-// Replaces each line of a grid with its filter's `step` of it, along one axis after another.
-// Every round takes the lines of the first axis and lays their results along a new last one, so the
-// axes end up in their old order.
-Exprs along_each_axis(Exprs grid, const Shape& shape, const Filters& filters, Step step) {
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const size_t lines = grid.size() / shape[axis].constant();
-    Exprs next;
-    for (size_t line = 0; line < lines; ++line) {
-      Exprs values;
-      for (size_t i = line; i < grid.size(); i += lines) values.push_back(grid[i]);
-      for (const Expr& value : (filters[axis].*step)(values)) next.push_back(value);
-    }
-    grid = std::move(next);
-  }
-  return grid;
-}
-
 TransformedStages rewrite_as_winograd(const Stage& stage, const Sliding& sliding,
                                       const Filters& filters) {
   const Contraction& form = sliding.form;
-  const Shape taps = sizes_of(filters, &MinimalFilter::taps),
-              points = sizes_of(filters, &MinimalFilter::points),
+  const Shape points = sizes_of(filters, &MinimalFilter::points),
               results = sizes_of(filters, &MinimalFilter::results);
   const Var tile = Var::axis("tile", product(count_tiles(sliding, filters)));
   const Buffer products("products", is_integral(form) ? DType::i32 : DType::f32,
                         {product(points), tile.extent(), form.column.extent()});
-  const auto transform = [&](const Shape& shape, Step step, const auto& element) {
-    return along_each_axis(grid_of(shape, element), shape, filters, step);
-  };
-
-  Exprs weights = transform(taps, &MinimalFilter::weights_at_points, [&](const Indices& at) {
-    Substitution tap;
-    for (size_t i = 0; i < at.size(); ++i) tap.emplace(sliding.axes[i].tap, at[i]);
-    return cast(DType::f64, load(form.vectors.buffer, substitute(form.vectors.indices, tap)));
-  });
+  Exprs weights = along_each_axis(
+      filters, &MinimalFilter::taps, &MinimalFilter::weights_at_points, [&](const Indices& at) {
+        Substitution tap;
+        for (size_t i = 0; i < at.size(); ++i) tap.emplace(sliding.axes[i].tap, at[i]);
+        return cast(DType::f64, load(form.vectors.buffer, substitute(form.vectors.indices, tap)));
+      });
 
   // A tile that hangs over the edge repeats the last element. Only results that are thrown away
   // depend on it, but it must be a number of the usual size, since it cancels in the others.
-  const Shape patch = sizes_of(filters, &MinimalFilter::inputs);
-  const Exprs inputs = transform(patch, &MinimalFilter::inputs_at_points, [&](const Indices& at) {
-    Substitution places = place_in_tile(sliding, filters, tile, Indices(at.size()));
-    for (size_t i = 0; i < at.size(); ++i) {
-      const auto& [place, tap, stride] = sliding.axes[i];
-      places.emplace(tap, min(stride * places.at(place) + at[i],
-                              stride * (place.extent() - 1) + tap.extent() - 1));
-      places.at(place) = 0;
-    }
-    return load(form.scalars.buffer, substitute(form.scalars.indices, places));
-  });
+  const Exprs inputs = along_each_axis(
+      filters, &MinimalFilter::inputs, &MinimalFilter::inputs_at_points, [&](const Indices& at) {
+        Substitution places = place_in_tile(sliding, filters, tile, Indices(at.size()));
+        for (size_t i = 0; i < at.size(); ++i) {
+          const auto& [place, tap, stride] = sliding.axes[i];
+          places.emplace(tap, min(stride * places.at(place) + at[i],
+                                  stride * (place.extent() - 1) + tap.extent() - 1));
+          places.at(place) = 0;
+        }
+        return load(form.scalars.buffer, substitute(form.scalars.indices, places));
+      });
 
-  Exprs totals = transform(points, &MinimalFilter::from_points, [&](const Indices& at) {
-    return load(products, {flatten(at, points), tile, form.column});
-  });
+  Exprs totals = along_each_axis(
+      filters, &MinimalFilter::points, &MinimalFilter::from_points,
+      [&](const Indices& at) { return load(products, {flatten(at, points), tile, form.column}); });
   if (is_integral(form)) {
     const auto doublings = static_cast<double>(filters.size());
     for (Expr& weight : weights)
@@ -198,7 +167,7 @@ std::vector<Choice> list_winograds(const Kernel& kernel, const Target& target) {
   for (const int64_t results : {2, 3, 4, 6}) {
     const std::optional<Filters> filters = make_filters(*sliding, results);
     if (!filters) continue;
-    const auto all = [&](Size size) { return product(sizes_of(*filters, size)).constant(); };
+    const auto all = [&](FilterSize size) { return product(sizes_of(*filters, size)).constant(); };
     const auto points = static_cast<double>(all(&MinimalFilter::points)),
                totals = static_cast<double>(all(&MinimalFilter::results));
     // A transform takes about five instructions for each point, loads and stores included.

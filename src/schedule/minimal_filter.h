@@ -10,12 +10,13 @@
 // Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks".
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "ir/expr.h"
 #include "target/traffic.h"
 
-namespace burnish::cpu {
+namespace burnish {
 
 class MinimalFilter {
  public:
@@ -42,4 +43,16 @@ class MinimalFilter {
   int64_t stride_;
 };
 
-}  // namespace burnish::cpu
+// One for each axis of a tile.
+using Filters = std::vector<MinimalFilter>;
+using FilterSize = int64_t (MinimalFilter::*)() const;
+using FilterStep = Exprs (MinimalFilter::*)(const Exprs&) const;
+
+Shape sizes_of(const Filters& filters, FilterSize size);
+
+// A grid of `element`s, with each line replaced by its filter's `step` of it, along one axis after
+// another. Both grids are row-major.
+Exprs along_each_axis(const Filters& filters, FilterSize size, FilterStep step,
+                      const std::function<Expr(const Indices&)>& element);
+
+}  // namespace burnish

@@ -1,9 +1,9 @@
-#include "schedule/cpu/minimal_filter.h"
+#include "schedule/minimal_filter.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace burnish::cpu {
+namespace burnish {
 namespace {
 
 // Points on both sides of 1 in size keep their powers close together, and with them the errors.
@@ -150,4 +150,31 @@ Exprs MinimalFilter::from_points(const Exprs& products) const {
   return totals;
 }
 
-}  // namespace burnish::cpu
+Shape sizes_of(const Filters& filters, FilterSize size) {
+  Shape sizes;
+  for (const MinimalFilter& filter : filters) sizes.emplace_back((filter.*size)());
+  return sizes;
+}
+
+// Every round takes the lines of the first axis and lays their results along a new last one, so the
+// axes end up in their old order.
+Exprs along_each_axis(const Filters& filters, FilterSize size, FilterStep step,
+                      const std::function<Expr(const Indices&)>& element) {
+  const Shape shape = sizes_of(filters, size);
+  Exprs grid;
+  for (int64_t i = 0; i < product(shape).constant(); ++i)
+    grid.push_back(element(unflatten(i, shape)));
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const size_t lines = grid.size() / shape[axis].constant();
+    Exprs next;
+    for (size_t line = 0; line < lines; ++line) {
+      Exprs values;
+      for (size_t i = line; i < grid.size(); i += lines) values.push_back(grid[i]);
+      for (const Expr& value : (filters[axis].*step)(values)) next.push_back(value);
+    }
+    grid = std::move(next);
+  }
+  return grid;
+}
+
+}  // namespace burnish

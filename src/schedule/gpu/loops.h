@@ -1,0 +1,57 @@
+// The words that a GPU's families are written in.
+//
+// A kernel's loops are a sequence of launches, each a block loop around a thread loop. All that is
+// inside is what one thread does.
+#pragma once
+
+#include <functional>
+
+#include "ir/stmt.h"
+#include "schedule/family.h"
+#include "target/gpu.h"
+
+namespace burnish::gpu {
+
+// Of a vector that is loaded or stored as one.
+inline constexpr int64_t vector_bytes = 16;
+
+using Body = std::function<Stmt(const Index&)>;
+
+Stmt launch(const Var& block, const Var& thread, const Stmt& body);
+Stmt repeat(const Index& count, LoopKind kind, const Body& body);
+inline Stmt unrolled(int64_t count, const Body& body) {
+  return repeat(count, LoopKind::unrolled, body);
+}
+// The body is one store.
+Stmt in_lanes(int64_t count, const Body& body);
+// The block's threads take turns at `count` iterations.
+Stmt in_turns(const Index& count, const Index& thread, int64_t threads, const Body& body);
+Stmt barrier();
+Stmt assign(const Load& place, const Expr& value);
+Stmt fill(const Buffer& registers, double value);
+Stmt with_buffers(const std::vector<Buffer>& buffers, Storage storage, Stmt body);
+
+// Adds `axes` at the point that has this number, in row-major order.
+Substitution at_point(const std::vector<Var>& axes, const Index& number, Substitution places = {});
+
+// The writes at `places`, with `totals` for the results of their reduction.
+Writes writes_with(const Writes& writes, const Substitution& places, const Exprs& totals);
+
+// How many elements apart `access` is from one step of `axis` to the next, at the typical sizes.
+int64_t step_of(const Load& access, const Var& axis);
+
+// Those of more than one step, from the longest step in `access` to the shortest.
+std::vector<Var> by_steps(std::vector<Var> axes, const Load& access);
+std::vector<Var> in_order_of_writes(const Stage& stage);
+// By the first operand that is no constant.
+std::vector<Var> in_order_of_reads(const Reduction& reduction, const Kernel& kernel);
+
+bool is_constant(const Kernel& kernel, const Buffer& buffer);
+
+// At the typical sizes; at least 1.
+int64_t typical(const Index& size);
+inline int64_t count_points(const std::vector<Var>& axes) {
+  return typical(product(extents_of(axes)));
+}
+
+}  // namespace burnish::gpu
