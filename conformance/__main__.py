@@ -24,12 +24,15 @@ def parse_arguments() -> argparse.Namespace:
         help="an operator, or a regular expression to find in the names of tests",
     )
     parser.add_argument("-j", "--jobs", type=int, default=os.cpu_count(), help="tests at a time")
+    parser.add_argument("--target", default="llvm", help="what to compile for")
     parser.add_argument("--no-expanded", action="store_true", help="skip the expanded tests")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep each test's files here")
     parser.add_argument("--write-table", action="store_true", help=f"generate {TABLE}")
     arguments = parser.parse_args()
-    if arguments.write_table and (arguments.filters or arguments.no_expanded):
-        parser.error("--write-table needs a run of every test")
+    if arguments.write_table and (
+        arguments.filters or arguments.no_expanded or arguments.target != "llvm"
+    ):
+        parser.error("--write-table needs a run of every test on the CPU")
     if arguments.jobs < 1:
         parser.error("--jobs must be at least 1")
     return arguments
@@ -53,7 +56,8 @@ def main() -> str | None:
         return "no test matches"
 
     def run(case: cases.Case) -> report.Outcome:
-        ours = through_burnish(case, command, arguments.keep and arguments.keep / case.name)
+        folder = arguments.keep and arguments.keep / case.name
+        ours = through_burnish(case, command, folder, arguments.target)
         theirs = through_onnx_runtime(case)
         return report.Outcome(case, disputes.review(case, ours, theirs), theirs)
 

@@ -87,14 +87,17 @@ def _command(command: Path, folder: Path, *arguments: str) -> Result | None:
     return None
 
 
-def through_burnish(case: Case, command: Path, folder: Path | None = None) -> Result:
+def through_burnish(
+    case: Case, command: Path, folder: Path | None = None, target: str = "llvm"
+) -> Result:
     """The inputs are written only once the library exists. The files stay, in a given folder."""
     if folder is None:
         with tempfile.TemporaryDirectory() as temporary:
-            return through_burnish(case, command, Path(temporary))
+            return through_burnish(case, command, Path(temporary), target)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "model.onnx").write_bytes(case.model)
-    if failure := _command(command, folder, "compile", "model.onnx", "--output", "model.so"):
+    compile_it = ["compile", "model.onnx", "--output", "model.so", "--target", target]
+    if failure := _command(command, folder, *compile_it):
         return failure
     inputs: dict[str, Any] = case.inputs
     np.savez(folder / "in.npz", **inputs)

@@ -39,6 +39,18 @@ foreach(layer IN LISTS BURNISH_LAYERS)
   endif()
 endforeach()
 
+# Oclgrind stands in for the OpenCL driver. It reports what it finds, and carries on.
+find_library(OCLGRIND_DRIVER oclgrind-rt-icd PATH_SUFFIXES oclgrind)
+add_test(NAME GpuSchedules.UnderOclgrind COMMAND codegen_test --gtest_filter=*GpuSchedules*)
+set(oclgrind OCL_ICD_VENDORS=${OCLGRIND_DRIVER} OCLGRIND_DATA_RACES=1 OCLGRIND_UNIFORM_WRITES=1
+             OCLGRIND_CHECK_API=1 OCLGRIND_LOCAL_MEM_SIZE=65536)
+set_tests_properties(GpuSchedules.UnderOclgrind PROPERTIES ENVIRONMENT "${oclgrind}"
+  FAIL_REGULAR_EXPRESSION "data race;Invalid ;unaligned;divergence;OCLGRIND FATAL;Oclgrind - OpenCL")
+
+add_executable(sample-kernels programs/sample_kernels.cpp)
+target_compile_options(sample-kernels PRIVATE -O0)
+target_link_libraries(sample-kernels PRIVATE burnish_driver)
+
 add_subdirectory(fuzz)
 
 # These spawn the command as their worker.

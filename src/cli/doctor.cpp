@@ -4,9 +4,11 @@
 #include <cmath>
 
 #include "cli/commands.h"
+#include "codegen/offload.h"
 #include "device/perform.h"
 #include "runner/report.h"
 #include "runtime/compiled_model.h"
+#include "runtime/gpu/description.h"
 #include "support/console.h"
 #include "support/cpu.h"
 #include "support/text.h"
@@ -52,6 +54,29 @@ Row check_cross(Platform platform) {
   return {target, "compiles to a " + suffix};
 }
 
+// What would run it, or else what is missing.
+Row check_gpu(GpuApi api) {
+  const std::string name(to_string(api));
+  try {
+    std::vector<std::string> names;
+    for (const GpuDescription& gpu : list_gpus(api)) names.push_back(gpu.name);
+    require_compiler(Target::parse(name));
+    return {name, "has " + quote_all(names)};
+  } catch (const UserError& error) {
+    return {name, error.what()};
+  }
+}
+
+Row check_nvrtc() {
+  const std::string target = "cuda -arch=sm_80";
+  try {
+    compile_for(target, TempDir().path() / "doctor.tar");
+    return {target, "compiles"};
+  } catch (const UserError& error) {
+    return {target, error.what()};
+  }
+}
+
 void print_cpu_names(Arch arch) {
   constexpr size_t columns = 6;
   std::vector<Row> rows;
@@ -83,7 +108,10 @@ void doctor_command() {
   for (const Platform platform : all_platforms())
     if (platform != this_platform) checks.push_back(check_cross(platform));
   fmt::print("Targets, tried on {}:\n", workload);
+  checks.push_back(check_nvrtc());
   print_table("<<", checks);
+  fmt::print("GPUs:\n");
+  print_table("<<", {check_gpu(GpuApi::cuda), check_gpu(GpuApi::opencl)});
 }
 
 }  // namespace burnish::cli

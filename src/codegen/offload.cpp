@@ -25,7 +25,7 @@ OffloadedCode compile_offloaded(const Program& program, int64_t function, const 
 }
 
 void require_compiler(const Target& target) {
-  if (target.gpu && target.gpu->api == GpuApi::cuda) gpu::find_nvrtc(target.gpu->arch);
+  if (target.gpu && target.gpu->api == GpuApi::cuda) gpu::require_nvrtc(target.gpu->arch);
 }
 
 }  // namespace burnish

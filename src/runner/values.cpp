@@ -32,13 +32,11 @@ double duration(const std::string& text, bool may_be_zero) {
   return value;
 }
 
-int choice(const std::string& text, std::string_view choices, std::string_view later) {
+int choice(const std::string& text, std::string_view choices) {
   const std::vector<std::string> words = split(choices, " ");
   const auto found = std::ranges::find(words, text);
   if (found != words.end()) return static_cast<int>(found - words.begin());
-  const bool is_later = std::ranges::count(split(later, " "), text) > 0;
-  throw UserError({.cause = fmt::format("{} is not {}", quote(text),
-                                        is_later ? "in this version of Burnish" : "a choice"),
+  throw UserError({.cause = fmt::format("{} is not a choice", quote(text)),
                    .cure = fmt::format("use {}", fmt::join(words, " or "))});
 }
 

@@ -13,8 +13,8 @@ int64_t whole_number(const std::string& text, int64_t least = 1, int64_t most = 
 // A length of time, above zero unless `may_be_zero`.
 double duration(const std::string& text, bool may_be_zero = false);
 
-// The position of `text` among the words of `choices`. Those of `later` are known and refused.
-int choice(const std::string& text, std::string_view choices, std::string_view later = {});
+// The position of `text` among the words of `choices`.
+int choice(const std::string& text, std::string_view choices);
 
 // The words of a command. Quotes of either kind keep spaces in one, and nothing else is special.
 std::vector<std::string> command_words(const std::string& text);

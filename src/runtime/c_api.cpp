@@ -115,6 +115,8 @@ void set_output(BurnishSession* handle, Key key, const DLTensor* tensor) {
 void get_output(const BurnishSession* handle, Key key, DLTensor* tensor) {
   const int64_t index = key.among(outputs_of(given(handle, "session").module()), "output");
   given(tensor, "tensor") = to_dlpack(handle->session.outputs()[index]);
+  if (const std::optional<int> device = handle->session.device_of_output(index))
+    tensor->device = {kDLCUDA, *device};
 }
 
 }  // namespace

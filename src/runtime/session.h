@@ -45,6 +45,11 @@ class Session {
   // Those of the last run, which must have succeeded. The next run with the same shapes overwrites
   // their elements.
   const std::vector<Tensor>& outputs() const;
+  // Nothing, if it lies on the host.
+  std::optional<int> device_of_output(int64_t index) const {
+    return ports_[module_.input_count + index].is_on_device ? std::optional(device_id_)
+                                                            : std::nullopt;
+  }
 
  private:
   void prepare();

@@ -12,6 +12,9 @@ constexpr double losing_ratio = 1.1;
 constexpr int64_t loser_samples = 2;
 constexpr int64_t usual_samples = 5;
 
+// A candidate's first call may have to start a GPU's driver, and have that compile it.
+constexpr double gpu_loading_seconds = 20;
+
 // The yardstick's time just now, over its time in its own trial.
 std::optional<double> pace(std::optional<Yardstick>& yardstick, Device& device, Lab& lab) {
   if (!yardstick) return std::nullopt;
@@ -31,7 +34,8 @@ std::optional<double> pace(std::optional<Yardstick>& yardstick, Device& device, 
 // also makes up for one device of a pool being slower than another.
 double hold_trial(Contest& contest, Device& device, Lab& lab) {
   const Job& job = job_of(contest.candidate);
-  device.check(job, contest.expected, lab.measuring.timeout_seconds);
+  device.check(job, contest.expected,
+               lab.measuring.timeout_seconds + (lab.target.gpu ? gpu_loading_seconds : 0));
 
   std::vector<double> times;
   std::optional<double> before = pace(contest.yardstick, device, lab);

@@ -136,7 +136,7 @@ def test_version():
         ("run m --fill-mode twos", ["--fill-mode", "zeros"]),
         ("compile m -o m.zip", ["'m.zip'", ".tar"]),
         ("compile m -o m.so --precision int4", ["--precision", "not a choice", "int8"]),
-        ("run m --device cuda", ["--device", "this version", "cpu"]),
+        ("run m --device metal", ["--device", "not a choice", "opencl"]),
         ("tune m -o r.json --rpc-key=board", ["--rpc-key", "--rpc-tracker"]),
         ("run m --rpc-tracker localhost", ["--rpc-tracker", "--rpc-key"]),
         ("run m --rpc-server localhost:x", ["--rpc-server", "HOST:PORT"]),
@@ -164,7 +164,7 @@ def test_tvmc_flags_with_no_meaning_here_get_a_notice(model):
 @pytest.mark.parametrize(
     ("target", "says"),
     [
-        ("cuda", ["'cuda'", "'llvm'"]),
+        ("hexagon", ["'hexagon'", "'llvm'"]),
         ("llvm -mtriple=x86_64-linux-gnu -mcpu=skylake-avx51", ["'skylake-avx512'"]),
         ("llvm -libs=mkl", ["-libs"]),
     ],

@@ -95,7 +95,7 @@ TEST(Target, RefusesTheRestByNameWithTheNearest) {
   const auto parsing = [](const char* text) { return [=] { Target::parse(text); }; };
   const auto on_x86 = [](const char* options) { return [=] { x86(options); }; };
   EXPECT_THAT(parsing(""), Refuses("'llvm'"));
-  EXPECT_THAT(parsing("cuda -arch=sm_90"), Refuses("no 'cuda' target", "'llvm'"));
+  EXPECT_THAT(parsing("rocm -mcpu=gfx90a"), Refuses("no 'rocm' target", "'opencl'"));
   EXPECT_THAT(parsing("llvm -libs=mkl"), Refuses("-libs=mkl"));
   EXPECT_THAT(parsing("llvm -mcpus=x"), Refuses("'-mcpus'", "'-mcpu'"));
   EXPECT_THAT(parsing("llvm -mcpu haswell"), Refuses("-mcpu has no value"));

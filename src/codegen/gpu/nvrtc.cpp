@@ -37,7 +37,13 @@ std::vector<std::string> nvrtc_names(int release) {
 }
 
 struct Nvrtc {
-  explicit Nvrtc(int release) : library(nvrtc_names(release), {}) {}
+  explicit Nvrtc(int major) : library(nvrtc_names(major), {}) {}
+
+  std::pair<int, int> release() const {
+    std::pair<int, int> numbers;
+    version(&numbers.first, &numbers.second);
+    return numbers;
+  }
 
   bool knows(int64_t arch) const {
     int count = 0;
@@ -120,8 +126,10 @@ CudaObject compile_cuda(const std::string& source, int64_t arch) {
 
   // Only the loops say where a product and a sum may be rounded as one.
   const std::string target = fmt::format("--gpu-architecture=sm_{}", arch);
-  const std::array options{target.c_str(), "--fmad=false", "--ptxas-options=-v", "-w"};
-  const int result = nvrtc.compile(program, options.size(), options.data());
+  std::vector options{target.c_str(), "--fmad=false", "--ptxas-options=-v", "-w"};
+  // What comes from the driver's cache comes without a report of its spills.
+  if (nvrtc.release() >= std::pair(12, 9)) options.push_back("--no-cache");
+  const int result = nvrtc.compile(program, static_cast<int>(options.size()), options.data());
   const std::string log = fetch(nvrtc.log_size, nvrtc.log);
   constexpr int lacks_builtins = 7;
   if (result == lacks_builtins)
@@ -133,10 +141,6 @@ CudaObject compile_cuda(const std::string& source, int64_t arch) {
   return {CudaCode{cubin, ptx.c_str()}.joined(), count_spills(log)};
 }
 
-std::string find_nvrtc(int64_t arch) {
-  int major = 0, minor = 0;
-  nvrtc_for(arch).version(&major, &minor);
-  return fmt::format("{}.{}", major, minor);
-}
+void require_nvrtc(int64_t arch) { nvrtc_for(arch); }
 
 }  // namespace burnish::gpu

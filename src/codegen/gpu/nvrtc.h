@@ -14,8 +14,7 @@ struct CudaObject {
 // Several threads may call this at once.
 CudaObject compile_cuda(const std::string& source, int64_t arch);
 
-// The release that compiles for this architecture, such as "13.0". If there is none, a UserError
-// says which to install.
-std::string find_nvrtc(int64_t arch);
+// If no NVRTC here compiles for this architecture, a UserError says which to install.
+void require_nvrtc(int64_t arch);
 
 }  // namespace burnish::gpu

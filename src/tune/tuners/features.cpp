@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "target/gpu.h"
+
 namespace burnish {
 namespace {
 
@@ -38,14 +40,17 @@ class Census {
 
   double operations = 0, loads = 0, stores = 0, prefetches = 0, branches = 0;
   double code = 0;
-  double shares = 1;  // Of the first parallel loop.
+  double shares = 1;  // Of the first parallel loop, or the blocks of the first launch.
+  double threads = 0, shared_bytes = 0, intrinsics = 0;  // On a GPU.
   Site hottest;
   std::vector<Buffer> registers;
 
  private:
   void visit(const Stmt& stmt, bool runs) {
     if (const auto* loop = stmt.as<For>()) {
-      if (loop->kind == LoopKind::parallel && !hottest.store) shares = typical(loop->extent);
+      const bool is_shared_out = loop->kind == LoopKind::parallel || loop->kind == LoopKind::block;
+      if (is_shared_out && !hottest.store) shares = typical(loop->extent);
+      if (loop->kind == LoopKind::thread && !hottest.store) threads = typical(loop->extent);
       loops_.push_back(loop);
       if (runs && is_rolled(*loop)) branches += trips(loops_, is_scalar);
       visit(loop->body, runs);
@@ -57,9 +62,12 @@ class Census {
       count(*store, runs);
     } else {
       if (runs && stmt.as<Prefetch>()) prefetches += trips(loops_, is_scalar);
-      if (const auto* allocate = stmt.as<Allocate>();
-          allocate && allocate->storage == Storage::stack)
-        registers.push_back(allocate->buffer);
+      if (runs && stmt.as<Intrinsic>()) intrinsics += trips(loops_, is_scalar);
+      if (const auto* allocate = stmt.as<Allocate>()) {
+        if (allocate->storage == Storage::stack) registers.push_back(allocate->buffer);
+        if (allocate->storage == Storage::shared)
+          shared_bytes += typical(allocate->buffer.span_bytes());
+      }
       for (const Stmt& part : parts_of(stmt)) visit(part, runs);
     }
   }
@@ -139,9 +147,13 @@ std::vector<float> loop_features(const Kernel& kernel, const Schedule& schedule,
     add(count / work);
   add(census.code);
 
-  const double rounds = std::ceil(census.shares / target.threads);
+  const auto cores = static_cast<double>(target.gpu ? target.gpu->multiprocessors : target.threads);
+  const double rounds = std::ceil(census.shares / cores);
   add(rounds);
-  add(rounds * target.threads / census.shares);
+  add(rounds * cores / census.shares);
+  if (target.gpu)
+    for (const double value : {census.threads, census.shared_bytes, census.intrinsics / work})
+      add(value);
 
   const auto l1 = static_cast<double>(target.caches.l1_bytes),
              l2 = static_cast<double>(target.caches.l2_bytes);
