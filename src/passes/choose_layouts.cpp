@@ -299,8 +299,9 @@ PlacedGraph choose_layouts(Graph graph, const Target& target) {
       std::vector<Placement> placements;
       for (ValueId value = 0; value < graph.value_count(); ++value)
         placements.push_back(analysis.placement(value));
-      return {
-          .graph = std::move(graph), .placements = std::move(placements), .has_halos = !target.gpu};
+      return {.graph = std::move(graph),
+              .placements = std::move(placements),
+              .is_for_gpu = target.gpu != nullptr};
     }
     graph = with_copies(graph, analysis.conflicts());
   }

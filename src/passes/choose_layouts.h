@@ -43,7 +43,8 @@ struct PlacedGraph {
   std::vector<Placement> placements;  // For each value.
   // The nodes, by their first outputs, that read their first input from a copy in this layout.
   std::map<ValueId, Layout> conversions;
-  bool has_halos = true;  // Otherwise a window tests for its own padding, as costs a GPU little.
+  // A GPU has no halos, and a launch costs it more than a test or a division does.
+  bool is_for_gpu = false;
 };
 
 // Blocks the channels of the values around convolutions, and turns concatenation, slicing and

@@ -39,7 +39,7 @@ class Fuser {
   explicit Fuser(const PlacedGraph& placed)
       : graph_(placed.graph),
         placements_(placed.placements),
-        has_halos_(placed.has_halos),
+        is_for_gpu_(placed.is_for_gpu),
         readers_(find_readers(graph_)),
         states_(graph_.value_count()) {}
 
@@ -141,7 +141,8 @@ class Fuser {
     if (const auto* transpose = node.as<ops::Transpose>())
       return transpose->order[innermost_axis(to)] == innermost_axis(from);
     return node.as<ops::Reshape>() && !is_blocked(from) && !is_blocked(to) &&
-           before.back() == after.back();
+           (before.back() == after.back() ||
+            (is_for_gpu_ && mod(after.back(), before.back()) == 0));
   }
 
   // The end of the elementwise nodes that follow `value` in single file. That is what is stored.
@@ -173,7 +174,7 @@ class Fuser {
         is_output(graph_, node.output()))
       return false;
     const std::vector<const Node*>& readers = readers_[node.output()];
-    if (!has_halos_ && node.as<ops::Pad>() && state.floating_depth == 1 &&
+    if (is_for_gpu_ && node.as<ops::Pad>() && state.floating_depth == 1 &&
         std::ranges::all_of(
             readers, [&](const Node* reader) { return slides_over(*reader, node.output()); }))
       return true;
@@ -212,7 +213,7 @@ class Fuser {
 
   const Graph& graph_;
   const std::vector<Placement>& placements_;
-  bool has_halos_;
+  bool is_for_gpu_;
   std::vector<std::vector<const Node*>> readers_;
   std::vector<State> states_;
   std::vector<Group> groups_;

@@ -95,7 +95,10 @@ class GpuEngine : public Engine {
       work();
       copy_out(invocation);
     } catch (...) {
-      driver_->finish();
+      try {
+        driver_->finish();
+      } catch (const UserError&) {  // NOLINT(bugprone-empty-catch): the first error says more.
+      }
       throw;
     }
     driver_->finish();
