@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/subject.h"
 #include "cli/tasks.h"
+#include "driver/vta/quantize.h"
 #include "runner/describe.h"
 #include "runner/report.h"
 #include "support/text.h"
@@ -21,25 +22,56 @@ Json ports_json(const Ports& ports) {
   return list;
 }
 
+const char* place_of(const vta::Split::Kernel& kernel) {
+  return kernel.is_offloaded ? "vta" : "host";
+}
+
+Json split_json(const vta::Split& split) {
+  Json list = Json::array();
+  for (const vta::Split::Kernel& kernel : split.kernels)
+    list.push_back({{"name", kernel.name},
+                    {"kernel", kernel.description},
+                    {"runs_on", place_of(kernel)},
+                    {"reason", kernel.reason.empty() ? Json() : Json(kernel.reason)}});
+  return list;
+}
+
+void print_split(const vta::Split& split) {
+  std::vector<Row> rows{{"runs on", "node", "kernel"}};
+  for (const vta::Split::Kernel& kernel : split.kernels)
+    rows.push_back({place_of(kernel), kernel.name,
+                    kernel.description + (kernel.reason.empty() ? "" : ", as " + kernel.reason)});
+  fmt::print("Split: {} of {} on the accelerator\n",
+             std::ranges::count_if(split.kernels, &vta::Split::Kernel::is_offloaded),
+             count_of(std::ssize(split.kernels), "kernel"));
+  print_table("<<<", rows);
+}
+
 void inspect_model(const CompileOptions& options, Format format) {
   const Target target = Target::parse(options.target.value_or("llvm"), options.threads);
   ModelSummary model = summarize_model(options.source);
-  std::vector<Task> tasks;
+  vta::Split split;
+  std::vector<Task>& tasks = split.tasks;
   try {
-    if (!model.problem) tasks = list_tasks(options.source, target);
+    if (!model.problem && target.vta)
+      split = vta::split_model(options.source, target);
+    else if (!model.problem)
+      tasks = list_tasks(options.source, target);
   } catch (const UserError& error) {
     model.problem = error.what();
   }
 
   if (format == Format::json) {
-    print_json({{"kind", "model"},
+    Json report{{"kind", "model"},
                 {"format", model.format},
                 {"inputs", ports_json(model.inputs)},
                 {"outputs", ports_json(model.outputs)},
                 {"operators", model.operators},
                 {"unsupported", model.unsupported},
                 {"problem", model.problem ? Json(*model.problem) : Json()},
-                {"tasks", tasks_json(tasks)}});
+                {"tasks", tasks_json(tasks)}};
+    if (target.vta) report["split"] = split_json(split);
+    print_json(report);
     return;
   }
   fmt::print("Model: {}\n", printable(model.format));
@@ -51,6 +83,7 @@ void inspect_model(const CompileOptions& options, Format format) {
                     std::ranges::count(model.unsupported, name) > 0 ? "unsupported" : ""});
   fmt::print("Operators:\n");
   print_table("<><", rows);
+  if (!split.kernels.empty()) print_split(split);
   if (model.problem)
     fmt::print("It cannot be compiled: {}\n", printable_lines(*model.problem));
   else

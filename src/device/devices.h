@@ -13,8 +13,10 @@ class Devices {
 
   virtual const protocol::Machine& machine() const = 0;
 
-  // If they are, any number of threads may use them, and this machine may build meanwhile.
   virtual bool are_remote() const = 0;
+
+  // If they are, any number of threads may use them, and this machine may build meanwhile.
+  virtual bool are_undisturbed() const { return are_remote(); }
 
   // Those that are in hand just now.
   virtual int count() const = 0;
@@ -27,6 +29,9 @@ class Devices {
 };
 
 std::shared_ptr<Devices> one_device(Device device);
+
+// Workers on this machine whose times are simulated, and so do not depend on what else runs.
+std::shared_ptr<Devices> simulators(std::vector<std::unique_ptr<Device>> devices);
 
 // Keeps to one device, from its first use, for as long as that lasts.
 class Lease {

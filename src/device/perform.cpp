@@ -19,6 +19,29 @@ std::vector<TimedStep> profile(Session& session, const abi::Module& module, int6
   return steps;
 }
 
+void measure(Session& session, const abi::Module& module, const RunSettings& settings,
+             RunResult& result) {
+  session.run();
+  if (settings.times)
+    result.time = summarize(
+        time_calls([&] { session.run(); }, {.number = settings.number, .repeat = settings.repeat}));
+  if (settings.profiles) result.steps = profile(session, module, settings.number * settings.repeat);
+}
+
+// How long the simulator takes says nothing, and its cycles are the same each time.
+void simulate(Session& session, const abi::Module& module, const RunSettings& settings,
+              const Notify& notify, RunResult& result) {
+  const std::vector<TimedStep> steps = profile(session, module, 1);
+  if (settings.times || settings.profiles)
+    notify("timing one run: the accelerator by its simulated cycles, and the host by its clock");
+  double total_ms = 0;
+  for (const TimedStep& step : steps) total_ms += step.median_ms;
+  if (settings.times) result.time = summarize(std::vector{total_ms});
+  if (!settings.profiles) return;
+  result.steps = steps;
+  result.activity = session.activity();
+}
+
 }  // namespace
 
 RunResult perform(const CompiledModel& model, std::span<const NamedTensor> inputs,
@@ -30,13 +53,12 @@ RunResult perform(const CompiledModel& model, std::span<const NamedTensor> input
   Session session(module, pool);
   set_inputs(session, module, inputs, settings, notify);
   session.set_weights(model.weights());
-  session.run();
 
   RunResult result{.has_fixed_sizes = module.symbol_count == 0 && module.slot_count == 0};
-  if (settings.times)
-    result.time = summarize(
-        time_calls([&] { session.run(); }, {.number = settings.number, .repeat = settings.repeat}));
-  if (settings.profiles) result.steps = profile(session, module, settings.number * settings.repeat);
+  if (accelerator_of(module) == "vta")
+    simulate(session, module, settings, notify, result);
+  else
+    measure(session, module, settings, result);
   for (const Tensor& output : session.outputs())
     result.outputs.push_back({module.outputs[result.outputs.size()].name, output});
   return result;

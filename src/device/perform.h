@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/activity.h"
 #include "runtime/timer.h"
 #include "support/npz.h"
 
@@ -38,7 +39,8 @@ struct RunResult {
   std::vector<NamedTensor> outputs;
   std::optional<Statistics> time;
   std::vector<TimedStep> steps;
-  bool has_fixed_sizes = false;  // Or else the steps' operations are not those of this run.
+  std::vector<Activity> activity;  // For each step, if the accelerator is simulated.
+  bool has_fixed_sizes = false;    // Or else the steps' operations are not those of this run.
 };
 
 using Notify = std::function<void(std::string_view)>;

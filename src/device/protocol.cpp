@@ -10,6 +10,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunSettings, inputs_name, fill_mode, threads,
                                    repeat, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Statistics, mean_ms, median_ms, std_ms, min_ms, max_ms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimedStep, name, kernel, schedule, flops, median_ms)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Activity, cycles, gemm_cycles, multiply_adds, bytes_read,
+                                   bytes_written, timeline)
 
 }  // namespace burnish
 
@@ -24,7 +26,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, call)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Read, output, offset_bytes, size_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Check, call, expected, rounds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sampling, number, least_ms, model_weights_bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sample, ms, is_disturbed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Sample, ms, is_disturbed, timeline)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Time, call, sampling)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Perform, name, library, params, inputs, settings)
 
@@ -143,6 +145,7 @@ std::string describe(const RunResult& result) {
     json["outputs"].push_back(
         {{"name", name}, {"dtype", tensor.dtype()}, {"shape", tensor.shape()}});
   if (result.time) json["time"] = *result.time;
+  if (!result.activity.empty()) json["activity"] = result.activity;
   return to_line(json);
 }
 
@@ -152,6 +155,10 @@ RunResult assemble_result(std::span<const Tensor> outputs) {
   return parse_message({text.data(), text.size()}, [&](const Json& json) {
     RunResult result{.steps = json.at("steps").get<std::vector<TimedStep>>(),
                      .has_fixed_sizes = json.at("has_fixed_sizes").get<bool>()};
+    if (json.contains("activity")) {
+      json["activity"].get_to(result.activity);
+      if (result.activity.size() != result.steps.size()) throw Broken(Broken::Reason::garbled);
+    }
     if (json.contains("time")) result.time = json["time"].get<Statistics>();
     for (size_t i = 0; i + 1 < outputs.size(); ++i)
       result.outputs.push_back(to_output(json.at("outputs").at(i), outputs[i]));

@@ -103,6 +103,7 @@ struct Sample {
   // Calls in which a thread lost its core are left out. If that is all of them, this is the
   // fastest.
   bool is_disturbed = false;
+  Timeline timeline;  // If a simulator ran one kernel. Its time is then exact.
 };
 
 struct Time {

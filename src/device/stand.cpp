@@ -220,9 +220,12 @@ std::vector<std::byte*> Stand::copy_weights(int64_t total_bytes) {
 }
 
 protocol::Sample Stand::sample(const protocol::Sampling& sampling) {
-  if (Engine* accelerator = engine())
-    return {accelerator->time(invocation(), sampling.number, sampling.least_ms,
-                              sampling.model_weights_bytes)};
+  if (Engine* accelerator = engine()) {
+    const double ms = accelerator->time(invocation(), sampling.number, sampling.least_ms,
+                                        sampling.model_weights_bytes);
+    const std::vector<Activity> steps = accelerator->activity();
+    return {.ms = ms, .timeline = steps.size() == 1 ? steps[0].timeline : Timeline()};
+  }
   // Weights share the last cache with activations and other programs, and packing may enlarge them.
   // So beyond half of it they come from memory. Short of that they come from the last cache, and we
   // go round enough copies to push them out of the cores' own.

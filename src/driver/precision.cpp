@@ -5,15 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "codegen/library.h"
-#include "driver/samples.h"
+#include "driver/rehearsal.h"
+#include "driver/vta/quantize.h"
+#include "passes/pipeline.h"
 #include "passes/quantize.h"
-#include "runtime/compiled_model.h"
-#include "runtime/session.h"
 #include "support/console.h"
 #include "support/elements.h"
 #include "support/text.h"
-#include "tune/replay.h"
 
 namespace burnish {
 namespace {
@@ -22,35 +20,6 @@ namespace {
 constexpr size_t runs_to_blame = 128;
 
 using Outputs = std::vector<Tensor>;
-
-// A graph, compiled for this machine and loaded.
-class Rehearsal {
- public:
-  explicit Rehearsal(Graph graph) : model_(build(std::move(graph))) {}
-
-  Outputs run(const Sample& inputs) {
-    for (int64_t i = 0; i < std::ssize(inputs); ++i) session_.set_input(i, inputs[i]);
-    session_.run();
-    Outputs outputs;
-    for (const Tensor& output : session_.outputs()) outputs.push_back(output.clone());
-    return outputs;
-  }
-
- private:
-  Path build(Graph graph) const {
-    const Target target = Target::host();
-    const Order order = replay(Model(std::move(graph), target), Log()).order;
-    const Assembly assembly = assemble("rehearsal", order.plan, order.schedules, target);
-    Path file = folder_.path() / package_library_name(target.system);
-    build_library({&assembly, 1}, target, file);
-    return file;
-  }
-
-  TempDir folder_;
-  CompiledModel model_;
-  ThreadPool pool_{usable_cores()};
-  Session session_{model_.module(), pool_};
-};
 
 struct Deviation {
   double error_squares = 0, squares = 0, largest_error = 0, largest = 0;
@@ -167,6 +136,7 @@ Graph in_int8(Graph graph, const ModelSource& source, const Target& target,
 
 Graph load_in_precision(const ModelSource& source, const Target& target,
                         QuantizationErrors* errors) {
+  if (target.vta) return vta::load_quantized(source, target);
   if (source.calibration_data && source.precision != DType::i8)
     throw UserError({.where = "--calibration-data",
                      .cause = "it applies only to --precision int8",

@@ -28,7 +28,7 @@ struct QuantizationErrors {
 };
 
 // load_model(), in the precision that the source asks for. int8 runs the model on this machine,
-// and `errors` run it many times more.
+// and `errors` run it many times more. VTA has only its own int8, and fills in no `errors`.
 Graph load_in_precision(const ModelSource& source, const Target& target,
                         QuantizationErrors* errors = nullptr);
 

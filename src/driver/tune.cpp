@@ -6,6 +6,7 @@
 
 #include "codegen/library.h"
 #include "driver/precision.h"
+#include "driver/vta/simulators.h"
 #include "support/console.h"
 #include "support/cpu.h"
 #include "support/process.h"
@@ -60,6 +61,9 @@ std::shared_ptr<Devices> find_devices(const TuneOptions& options, Deadline deadl
   if (options.remote.is_remote()) return find_remote_devices(options.remote, needs);
   Device device(link_to_worker(options.worker), {.deadline = deadline});
   needs.require_suitable(device.link().machine());
+  if (const Target target = target_on(device.link().machine(), options); target.vta)
+    return vta::start_simulators(*target.vta, options.worker,
+                                 options.parallel.value_or(usable_cores()), deadline);
   return one_device(std::move(device));
 }
 

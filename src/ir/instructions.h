@@ -28,11 +28,32 @@ enum class Instruction : uint8_t {
   commit_copies,
   // Waits until no more than the last values[0] of the thread's groups are under way.
   await_copies,
+
+  // VTA's. The last two axes of a buffer are one entry of a scratchpad, and sizes count entries.
+
+  // To places[0], densely, from places[1] in DRAM. The values are the rows, the entries in each,
+  // their stride in DRAM, and the zeros to add above, below, left and right. Bytes that go to the
+  // accumulators are widened.
+  dma_load,
+  // The other way, with no zeros. An accumulator's lowest byte is stored.
+  dma_store,
+  // Zeroes the accumulators at places[0].
+  clear,
+  // Adds to them the product of the inputs at places[1] and the transposed weights at places[2].
+  gemm,
+  // Combine them with the accumulators at places[1], or else with values[0].
+  alu_min,
+  alu_max,
+  alu_add,
+  alu_shift_right,
+  alu_mul,
 };
 
 constexpr std::string_view to_string(Instruction instruction) {
-  constexpr std::array names{"shuffle",    "mma",           "load_matrices",
-                             "copy_async", "commit_copies", "await_copies"};
+  constexpr std::array names{
+      "shuffle",      "mma",      "load_matrices", "copy_async",      "commit_copies",
+      "await_copies", "dma_load", "dma_store",     "clear",           "gemm",
+      "alu_min",      "alu_max",  "alu_add",       "alu_shift_right", "alu_mul"};
   return names.at(static_cast<size_t>(instruction));
 }
 

@@ -13,11 +13,19 @@ int64_t count_points(const std::vector<Var>& axes) {
   return points;
 }
 
+// Whether it only tells if an index is within some padded tensor.
+bool tests_edges(const Apply& apply) {
+  if (apply.fn == Fn::guard) return true;
+  if (apply.fn == Fn::less) return as_index(apply.arguments[0]) && as_index(apply.arguments[1]);
+  const auto* first = apply.arguments[0].as<Apply>();
+  return apply.fn == Fn::bit_and && first && first->fn != Fn::guard && tests_edges(*first);
+}
+
 int64_t count_operations(const Exprs& values) {
   int64_t count = 0;
   for_each_node(values, [&](const Expr& x) {
     // An instruction that reads a narrow number widens it too.
-    if (const auto* apply = x.as<Apply>(); apply && !as_widened_load(x))
+    if (const auto* apply = x.as<Apply>(); apply && !as_widened_load(x) && !tests_edges(*apply))
       count += apply->fn == Fn::fma ? 2 : 1;
   });
   return count;

@@ -76,7 +76,8 @@ bool is_option(const Sites::Site& site, Channels channels) {
 
 Sites find_sites(const PlacedGraph& placed, const Target& target) {
   const auto is_control = [](const Node& node) { return node.op->pattern() == Pattern::control; };
-  if (std::ranges::any_of(placed.graph.nodes(), is_control)) return {};
+  // What the host of a simulator does is not timed.
+  if (target.vta || std::ranges::any_of(placed.graph.nodes(), is_control)) return {};
 
   Frames frames(placed, target);
   Sites found{.contacts = tie_frames(placed, target, frames)};

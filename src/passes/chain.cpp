@@ -8,6 +8,7 @@
 #include "ir/attention.h"
 #include "ir/tilings.h"
 #include "ops/conv.h"
+#include "ops/vta/packed_layer.h"
 
 namespace burnish {
 namespace {
@@ -75,7 +76,8 @@ class Chainer {
   bool are_linked(size_t i) const {
     const auto is_plain = [&](size_t kernel) {
       const std::vector<Stage>& stages = kernels_[kernel].kernel.stages;
-      return !stages.empty() && product(extents_of(stages[0].axes)) != 0;
+      return !stages.empty() && product(extents_of(stages[0].axes)) != 0 &&
+             !groups_[kernel].nodes[0]->as<ops::PackedLayer>();
     };
     return is_plain(i) && is_plain(i + 1) &&
            std::ranges::any_of(kernels_[i].outputs, [&](const ValuePlace& written) {

@@ -18,6 +18,7 @@
 #include "ops/reshape.h"
 #include "ops/slice.h"
 #include "ops/transpose.h"
+#include "ops/vta/packed_layer.h"
 #include "passes/moves.h"
 
 namespace burnish {
@@ -103,6 +104,7 @@ class Fuser {
 
   std::optional<State> as_joined(const Node& node, int number) const {
     if (number < first_open_ || !is_expressed(groups_[number].nodes[0]->op->pattern()) ||
+        groups_[number].nodes[0]->as<ops::PackedLayer>() ||
         groups_[number].nodes.size() >= most_nodes_in_group)
       return std::nullopt;
     // Its input is stored anyway, and is the narrower of the two.

@@ -7,6 +7,7 @@
 
 #include "runner/report.h"
 #include "support/elements.h"
+#include "support/text.h"
 
 namespace burnish::cli {
 namespace {
@@ -50,6 +51,46 @@ void print_profile(const RunResult& result) {
   print_table(">>><<<", rows);
 }
 
+double utilisation(const Activity& step) {
+  return static_cast<double>(step.gemm_cycles) / static_cast<double>(step.cycles);
+}
+
+double gops(const Activity& step, double ms) {
+  return 2e-6 * static_cast<double>(step.multiply_adds) / ms;
+}
+
+void print_simulated_profile(const RunResult& result) {
+  const auto row = [](double ms, const Activity& step, const Row& words) {
+    Row cells{fmt::format("{:.4f}", ms), "host", "-", "-", "-", "-"};
+    if (step.cycles > 0)
+      cells = {cells[0],
+               std::to_string(step.cycles),
+               fmt::format("{:.1f}", gops(step, ms)),
+               fmt::format("{:.1f}%", 100 * utilisation(step)),
+               format_bytes(step.bytes_read),
+               format_bytes(step.bytes_written)};
+    cells.insert(cells.end(), words.begin(), words.end());
+    return cells;
+  };
+  std::vector<Row> rows{
+      {"ms", "cycles", "GOPS", "GEMM use", "read", "written", "node", "kernel", "schedule"}};
+  Activity total;
+  double simulated_ms = 0, host_ms = 0;
+  for (size_t i = 0; i < result.steps.size(); ++i) {
+    const TimedStep& step = result.steps[i];
+    const Activity& own = result.activity[i];
+    rows.push_back(row(step.median_ms, own, {step.name, step.kernel, step.schedule}));
+    (own.cycles > 0 ? simulated_ms : host_ms) += step.median_ms;
+    for (const auto count : {&Activity::cycles, &Activity::gemm_cycles, &Activity::multiply_adds,
+                             &Activity::bytes_read, &Activity::bytes_written})
+      total.*count += own.*count;
+  }
+  rows.push_back(row(simulated_ms, total, {"total"}));
+  rows.push_back(row(host_ms, {}, {"total"}));
+  fmt::print("Profile:\n");
+  print_table(">>>>>><<<", rows);
+}
+
 void print_text(const RunResult& result, std::span<const Score> top, const RunOptions& options) {
   std::vector<Row> rows;
   for (const auto& [name, tensor] : result.outputs) {
@@ -66,7 +107,8 @@ void print_text(const RunResult& result, std::span<const Score> top, const RunOp
     fmt::print("Top {} of output_0:\n", top.size());
     print_table(">>", rows);
   }
-  if (options.settings.profiles) print_profile(result);
+  if (options.settings.profiles)
+    result.activity.empty() ? print_profile(result) : print_simulated_profile(result);
   if (const std::optional<Statistics>& time = result.time) {
     // As tvmc lays it out, for the scripts that read it.
     fmt::print("Execution time summary:\n{:^12} {:^12} {:^12} {:^12} {:^12}\n", "mean (ms)",
@@ -97,6 +139,13 @@ Json as_json(const RunResult& result, std::span<const Score> top, const RunOptio
     object["profile"].push_back(step_json({name.c_str(), kernel.c_str(), schedule.c_str(), flops}));
     object["profile"].back()["median_ms"] = median_ms;
   }
+  for (size_t i = 0; i < result.activity.size(); ++i)
+    if (const Activity& step = result.activity[i]; step.cycles > 0)
+      object["profile"][i].update({{"cycles", step.cycles},
+                                   {"gops", gops(step, result.steps[i].median_ms)},
+                                   {"utilisation", utilisation(step)},
+                                   {"bytes_read", step.bytes_read},
+                                   {"bytes_written", step.bytes_written}});
   return object;
 }
 

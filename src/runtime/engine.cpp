@@ -1,5 +1,6 @@
 #include "runtime/engine.h"
 
+#include "runtime/vta/engine.h"
 #include "support/text.h"
 
 namespace burnish {
@@ -7,6 +8,7 @@ namespace burnish {
 std::unique_ptr<Engine> open_engine(const abi::Module& module, int /*device_id*/) {
   const std::string_view kind = accelerator_of(module);
   if (kind.empty()) return nullptr;
+  if (kind == "vta") return vta::open_engine(module);
   throw UserError(
       {.cause = "it needs an accelerator that this runtime does not know, " + quote(kind),
        .cure = "upgrade Burnish"});

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/abi.h"
+#include "runtime/activity.h"
 #include "support/error.h"
 
 namespace burnish {
@@ -47,6 +48,8 @@ class Engine {
   // Between two runs, `model_weights_bytes` would pass through the caches.
   virtual double time(const Invocation& invocation, int64_t number, double least_ms,
                       int64_t model_weights_bytes) = 0;
+  // For each of Module::steps, in the last run. Empty unless the accelerator is simulated.
+  virtual std::vector<Activity> activity() const { return {}; }
 };
 
 // Empty for a module that has none.

@@ -2,18 +2,16 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
 #include <string>
 #include <utility>
 
+#include "runtime/clock_barrier.h"
 #include "runtime/library.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace burnish {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 UserError input_error(std::string_view name, std::string cause, std::string cure) {
   return UserError(
@@ -90,25 +88,6 @@ std::vector<int64_t> resolve_sizes(const abi::Module& module, const std::vector<
                    .cause = printable(module.requirements[sizes[abi::broken_requirement]]),
                    .cure = "give inputs of another size"});
 }
-
-// Charges the time between two meetings to the step that the second ends.
-struct ClockBarrier : abi::Barrier {
-  ClockBarrier(abi::Barrier* wrapped, int64_t steps)
-      : abi::Barrier{&ClockBarrier::meet}, inner(wrapped), steps_ms(steps), last(Clock::now()) {}
-
-  static void meet(abi::Barrier* base, int64_t thread, int64_t step) {
-    auto& self = *static_cast<ClockBarrier*>(base);
-    self.inner->wait(self.inner, thread, step);
-    if (thread != 0 || step == abi::no_step) return;
-    const Clock::time_point now = Clock::now();
-    self.steps_ms[step] += std::chrono::duration<double, std::milli>(now - self.last).count();
-    self.last = now;
-  }
-
-  abi::Barrier* inner;
-  std::vector<double> steps_ms;
-  Clock::time_point last;
-};
 
 }  // namespace
 
@@ -277,6 +256,10 @@ std::vector<double> Session::profile() {
     steps_ms = std::move(clock.steps_ms);
   });
   return steps_ms;
+}
+
+std::vector<Activity> Session::activity() const {
+  return engine_ ? engine_->activity() : std::vector<Activity>();
 }
 
 const std::vector<Tensor>& Session::outputs() const {

@@ -42,6 +42,9 @@ class Session {
   // Runs once, and returns the milliseconds spent in each of Module::steps.
   std::vector<double> profile();
 
+  // As Engine::activity() gives it.
+  std::vector<Activity> activity() const;
+
   // Those of the last run, which must have succeeded. The next run with the same shapes overwrites
   // their elements.
   const std::vector<Tensor>& outputs() const;

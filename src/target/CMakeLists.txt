@@ -1,1 +1,1 @@
-burnish_layer(target USES support)
+burnish_layer(target USES runtime)

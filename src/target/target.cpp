@@ -14,6 +14,7 @@
 #include "target/cpus.h"
 #include "target/features.h"
 #include "target/triple.h"
+#include "target/vta/vta.h"
 
 namespace burnish {
 namespace {
@@ -39,7 +40,7 @@ constexpr std::string_view harmless_options =
 
 // TVM's other kinds of target.
 constexpr std::string_view device_kinds =
-    "cuda nvptx rocm opencl metal vulkan webgpu hexagon vta ext_dev";
+    "cuda nvptx rocm opencl metal vulkan webgpu hexagon ext_dev";
 
 using Options = std::map<std::string, std::string>;
 
@@ -54,7 +55,8 @@ void require_llvm(const std::string& kind) {
       {.cause = lists(device_kinds, name)
                     ? fmt::format("this version of Burnish has no {} target", quote(name))
                     : fmt::format("Burnish has no kind of target called {}", quote(kind)),
-       .cure = "the nearest is 'llvm', which is this machine's CPU"});
+       .cure = name == "ext_dev" ? "the nearest is 'vta'"
+                                 : "the nearest is 'llvm', which is this machine's CPU"});
 }
 
 Options read_options(std::string_view text) {
@@ -201,7 +203,10 @@ Target Target::parse(std::string_view text, std::optional<int> threads) {
 Target Target::parse(std::string_view text, std::optional<int> threads, const HostCpu& machine,
                      int cores, std::span<const GpuDescription> /*gpus*/) {
   try {
-    return from_options(read_options(text), threads, machine, cores);
+    const vta::Parsed parsed = vta::parse_target(text);
+    Target target = from_options(read_options(parsed.host), threads, machine, cores);
+    target.vta = parsed.vta;
+    return target;
   } catch (const UserError& error) {
     throw error.within("target " + quote(text));
   }
@@ -221,6 +226,7 @@ Target Target::cpu_alone() const {
 bool Target::operator==(const Target& other) const { return to_string(*this) == to_string(other); }
 
 std::string to_string(const Target& target) {
+  if (target.vta) return vta::spell_target(*target.vta, to_string(target.cpu_alone()));
   const NamedCpu& cpu = find_cpu(target.arch, target.cpu);
   std::string text =
       fmt::format("llvm -mtriple={} -mcpu={}", triple_of(target.platform()).value(), target.cpu);
@@ -234,6 +240,7 @@ std::string to_string(const Target& target) {
 }
 
 std::string hardware_key(const Target& target) {
+  if (target.vta) return vta::hardware_key(*target.vta);
   // Not the shared cache: it differs among parts and virtual machines that have the same cores.
   return fmt::format("{} {} {} l1={} l2={} threads={}", to_string(target.arch), target.cpu,
                      fmt::join(target.features, ","), target.caches.l1_bytes,

@@ -101,7 +101,7 @@ std::optional<Campaign::Play> Campaign::open_round(const Budget& budget) {
 }
 
 void Campaign::search(const Budget& budget) {
-  if (lab_.devices.are_remote()) return search_in_lanes(budget);
+  if (lab_.devices.are_undisturbed()) return search_in_lanes(budget);
   while (const std::optional<Play> play = open_round(budget)) {
     play->run();
     play->search->learn();

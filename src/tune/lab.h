@@ -28,7 +28,7 @@ struct Lab {
 
   // How many pieces of work should be under way at once. Building and timing never overlap on one
   // machine, but a remote device has its next piece built while it measures.
-  int lanes() const { return devices.are_remote() ? 2 * std::max(devices.count(), 1) : 1; }
+  int lanes() const { return devices.are_undisturbed() ? 2 * std::max(devices.count(), 1) : 1; }
 
   Target target;
   Builder build;

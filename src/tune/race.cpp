@@ -19,6 +19,9 @@ struct Runner {
   int entrant;
   std::vector<double> ratios;  // To the holder's time, lap by lap.
   double lap_ms = 0;
+  Timeline timeline;
+
+  bool is_exact() const { return !timeline.empty(); }
 
   int laps() const { return static_cast<int>(ratios.size()); }
 
@@ -27,7 +30,7 @@ struct Runner {
 
   bool is_clearly_faster() const {
     const auto won = std::ranges::count_if(ratios, [](double ratio) { return ratio < 1; });
-    return median(ratios) < 1 - least_gain &&
+    return median(ratios) < 1 - (is_exact() ? 0 : least_gain) &&
            static_cast<double>(won) >= least_share_of_laps * laps();
   }
 };
@@ -45,7 +48,7 @@ Verdict race(const Entrants& entrants, const std::function<protocol::Sample(int)
   const Runner& holder = runners.front();
 
   std::vector<double> holder_ms;
-  for (int lap = 0, repeated = 0; lap < most_laps;) {
+  for (int lap = 0, repeated = 0; lap < most_laps && !holder.is_exact();) {
     const bool is_late = Deadline::clock::now() >= deadline;
     std::vector<Runner*> field;
     for (Runner& runner : runners)
@@ -57,6 +60,7 @@ Verdict race(const Entrants& entrants, const std::function<protocol::Sample(int)
     const auto is_spoilt_by = [&](Runner* runner) {
       const protocol::Sample taken = sample(runner->entrant);
       runner->lap_ms = taken.ms;
+      runner->timeline = taken.timeline;
       return taken.is_disturbed && may_repeat;
     };
     if (std::ranges::any_of(field, is_spoilt_by)) {
@@ -71,13 +75,14 @@ Verdict race(const Entrants& entrants, const std::function<protocol::Sample(int)
   const auto ms_of = [&](const Runner& runner) {
     return median(runner.ratios) * median(holder_ms);
   };
-  Verdict verdict{entrants.holder, ms_of(holder)};
+  Verdict verdict{.winner = entrants.holder, .ms = ms_of(holder), .timeline = holder.timeline};
   for (const Runner& runner : runners) {
     const bool is_fallback = runner.entrant == entrants.fallback;
     if (is_fallback) verdict.fallback_ms = ms_of(runner);
     if ((is_fallback || runner.is_clearly_faster()) && ms_of(runner) < verdict.ms) {
       verdict.winner = runner.entrant;
       verdict.ms = ms_of(runner);
+      verdict.timeline = runner.timeline;
     }
   }
   return verdict;

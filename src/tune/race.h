@@ -3,7 +3,8 @@
 // A machine's speed drifts by more than good schedules differ, and the best of many trials is
 // partly the luckiest. So the finalists are timed afresh, in laps of one sample each, and each is
 // compared with the holder's time in the same lap. A lap in which another program took a core is
-// run again, since that slows some schedules far more than others.
+// run again, since that slows some schedules far more than others. Simulated times are exact,
+// so one lap settles them, however close they are.
 #pragma once
 
 #include <functional>
@@ -24,6 +25,7 @@ struct Verdict {
   int winner;
   double ms = 0;
   std::optional<double> fallback_ms;  // Never less.
+  Timeline timeline;                  // The winner's, if it was simulated.
 };
 
 // `sample` times one entrant. Past `deadline` only the fewest laps are run.

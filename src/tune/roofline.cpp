@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "target/vta/vta.h"
+
 namespace burnish {
 namespace {
 
@@ -41,10 +43,17 @@ PlannedKernel make_probe(const Target& target, int64_t steps, bool streams) {
           .outputs = {{y, 0}}};
 }
 
+Roofline roofline_of(const vta::Config& config) {
+  const double gigahertz = config.hw_freq * 1e-3;
+  return {2 * static_cast<double>(config.macs_per_cycle()) * gigahertz,
+          (1 << vta::log_beat_bytes) * gigahertz};
+}
+
 }  // namespace
 
 std::optional<Roofline> measure_roofline(const Lab& lab) {
   const Target& target = lab.target;
+  if (target.vta) return roofline_of(target.vta->config);
   const int64_t step_floats = target.threads * chains * target.lanes(DType::f32);
   const int64_t streaming_steps = std::max<int64_t>(streamed_bytes / 4 / step_floats, 1);
   std::vector<Order> orders;

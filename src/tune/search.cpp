@@ -271,6 +271,7 @@ void Search::judge(Lease& lease, Lock& lock) {
       record.ms = verdict.ms;
       record.default_ms = verdict.fallback_ms;
       record.roofline = lab_.roofline;
+      record.timeline = verdict.timeline;
       write(record);
       if (open_rounds_ > 0) break;
     } catch (const Failure& failure) {

@@ -32,6 +32,7 @@ std::optional<double> pace(std::optional<Yardstick>& yardstick, Device& device, 
 double hold_trial(Contest& contest, Device& device, Lab& lab) {
   const Job& job = job_of(contest.candidate);
   device.check(job, contest.expected, lab.measuring.timeout_seconds);
+  if (lab.target.vta) return lab.sample(device, job).ms;  // Simulated cycles need no correcting.
 
   std::vector<double> times;
   std::optional<double> before = pace(contest.yardstick, device, lab);

@@ -109,6 +109,7 @@ Record to_record(const Json& json) {
     record.ms = positive(json.at("ms"));
   if (json.contains("peak_gflops"))
     record.roofline = {positive(json.at("peak_gflops")), positive(json.at("peak_gb_per_s"))};
+  record.timeline = json.value("timeline", Timeline());
   return record;
 }
 
@@ -206,6 +207,7 @@ std::string to_json(const Record& record) {
     json["peak_gflops"] = record.roofline->gflops;
     json["peak_gb_per_s"] = record.roofline->gigabytes_per_second;
   }
+  if (!record.timeline.empty()) json["timeline"] = record.timeline;
   if (!record.base.empty()) json["base"] = record.base;
   if (!record.layer.empty()) json["layer"] = record.layer;
   if (!record.sizes.empty()) json["sizes"] = record.sizes;

@@ -7,6 +7,7 @@
 
 #include "support/text.h"
 #include "tune/log/chart.h"
+#include "tune/log/timeline.h"
 
 namespace burnish {
 namespace {
@@ -37,6 +38,9 @@ polyline { fill: none; stroke-width: 2; }
 .trial { fill: var(--before); }
 .kernel { fill: var(--after); opacity: .7; }
 .failure { fill: var(--bad); }
+.load { fill: #e0a030; }
+.compute { fill: var(--after); }
+.store { fill: #3f9d5a; }
 </style>
 )";
 
@@ -137,6 +141,17 @@ std::string roofline_of(const Tasks& tasks) {
              roof.gflops, roof.gigabytes_per_second);
 }
 
+// Of the kernels that were simulated.
+std::string timelines_of(const Tasks& tasks) {
+  std::string figures;
+  for (const RecordedTask& task : tasks)
+    if (task.winner && !task.winner->timeline.empty())
+      figures += fmt::format("<figure><figcaption>{}</figcaption>{}</figure>\n", name_of(task),
+                             draw_timeline(task.winner->timeline, task.winner->ms));
+  if (figures.empty()) return "";
+  return "<h2>Timelines</h2>\n<p>How busy each module is under the best schedule.</p>\n" + figures;
+}
+
 std::string curve_of(const RecordedTask& task) {
   std::vector<Chart::Point> trials, best;
   for (const Record& trial : task.trials) {
@@ -195,6 +210,7 @@ std::string to_page(const Log& log, std::string_view title) {
     html += summary_of(tasks, models);
     html += "<h2>Time by kernel</h2>\n" + times_of(tasks);
     html += "<h2>Roofline</h2>\n" + roofline_of(tasks);
+    html += timelines_of(tasks);
     html += "<h2>Progress</h2>\n<div class=\"curves\">\n";
     for (const RecordedTask& task : tasks) html += curve_of(task);
     html += "</div>\n<h2>Failures</h2>\n" + failures_of(tasks) + "</section>\n";

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "device/failure.h"
+#include "runtime/activity.h"
 #include "schedule/schedule.h"
 
 namespace burnish {
@@ -42,6 +43,7 @@ struct Record {
   double ms = 0;                     // Unless it failed.
   std::optional<double> default_ms;  // What the default took beside it.
   std::optional<Roofline> roofline;  // In a verdict.
+  Timeline timeline;                 // In a verdict, if it was simulated.
 
   double gflops() const { return static_cast<double>(flops) / ms * 1e-6; }
   std::optional<double> untuned_ms() const { return is_default ? ms : default_ms; }

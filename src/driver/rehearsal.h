@@ -1,0 +1,27 @@
+#pragma once
+
+#include "driver/samples.h"
+#include "runtime/compiled_model.h"
+#include "runtime/session.h"
+#include "support/cpu.h"
+#include "support/file.h"
+
+namespace burnish {
+
+// A graph, compiled for this machine and loaded.
+class Rehearsal {
+ public:
+  explicit Rehearsal(Graph graph) : model_(build(std::move(graph))) {}
+
+  std::vector<Tensor> run(const Sample& inputs);
+
+ private:
+  Path build(Graph graph) const;
+
+  TempDir folder_;
+  CompiledModel model_;
+  ThreadPool pool_{usable_cores()};
+  Session session_{model_.module(), pool_};
+};
+
+}  // namespace burnish

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "device/devices.h"
+#include "target/target.h"
+
+namespace burnish::vta {
+
+// So many workers on this machine, each started as link_to_worker() takes `command`.
+std::shared_ptr<Devices> start_simulators(const Vta& vta, const std::vector<std::string>& command,
+                                          int count, Deadline deadline);
+
+}  // namespace burnish::vta
