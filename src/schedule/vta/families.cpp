@@ -1,6 +1,7 @@
 #include "schedule/vta/families.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "schedule/vta/tiles.h"
 #include "target/vta/vta.h"

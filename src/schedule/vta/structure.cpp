@@ -17,7 +17,7 @@ const Apply* as_alu_call(const Expr& x) {
 }
 
 // Whether `condition` tests nothing but that `read` is within its image.
-bool tests_edges(const Expr& condition, const Load& read) {
+bool tests_edges(const Expr& condition, const burnish::Load& read) {
   if (const Apply* both = as_call(condition, Fn::bit_and))
     return tests_edges(both->arguments[0], read) && tests_edges(both->arguments[1], read);
   const Apply* less = as_call(condition, Fn::less);
@@ -74,14 +74,14 @@ class Matcher {
       return step.value >= INT16_MIN && step.value <= INT16_MAX;
     }
     if (const Apply* scaled = as_call(operand, Fn::mul)) {
-      const Load* read = as_widened_load(scaled->arguments[0]);
+      const burnish::Load* read = as_widened_load(scaled->arguments[0]);
       if (!read || !is_image(read->buffer) || read->indices != at_ ||
           read->buffer.shape() != found.result.shape())
         return false;
       step.shortcut = read->buffer;
       operand = Expr(scaled->arguments[1]);
     }
-    const auto* read = operand.as<Load>();
+    const auto* read = operand.as<burnish::Load>();
     if (!read || !has_entries(read->buffer, DType::i32, 4, config_.batch()) ||
         found.table.value_or(read->buffer) != read->buffer)
       return false;
@@ -99,7 +99,7 @@ class Matcher {
       term = reduction->sources[0];
     }
     const Apply* product = found.reducer == Reducer::sum ? as_call(term, Fn::mul) : nullptr;
-    const Load* pixel = as_pixel(product ? product->arguments[0] : term);
+    const burnish::Load* pixel = as_pixel(product ? product->arguments[0] : term);
     if (!pixel || (found.reducer != Reducer::sum && found.reducer != Reducer::max)) return false;
     found.image = pixel->buffer;
     const Indices& read = pixel->indices;
@@ -109,7 +109,7 @@ class Matcher {
     if (!product) return summed.empty() && read[1] == at_[1] && read[5] == at_[5];
 
     // What is left of the sum runs over all the blocks, and over all the lanes of each.
-    const Load* weight = as_widened_load(product->arguments[1]);
+    const burnish::Load* weight = as_widened_load(product->arguments[1]);
     if (!weight || !has_entries(weight->buffer, DType::i8, 6, config_.block())) return false;
     found.weights = weight->buffer;
     const Shape sizes{found.blocks_out(), found.blocks_in(), found.axes[0].taps,
@@ -126,9 +126,9 @@ class Matcher {
   }
 
   // An image's element, or zero outside it.
-  const Load* as_pixel(const Expr& x) const {
+  const burnish::Load* as_pixel(const Expr& x) const {
     const Apply* guarded = as_call(x, Fn::guard);
-    const Load* read = as_widened_load(guarded ? guarded->arguments[1] : x);
+    const burnish::Load* read = as_widened_load(guarded ? guarded->arguments[1] : x);
     if (!read || !is_image(read->buffer)) return nullptr;
     if (!guarded) return read;
     const auto* outside = guarded->arguments[2].as<Constant>();
