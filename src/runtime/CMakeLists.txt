@@ -5,3 +5,4 @@ target_compile_definitions(burnish_runtime PRIVATE BURNISH_VERSION="${PROJECT_VE
 target_link_libraries(burnish_runtime PUBLIC headers::dlpack)
 
 include(${PROJECT_SOURCE_DIR}/cmake/RuntimeLibrary.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/Vta.cmake)

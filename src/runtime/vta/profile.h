@@ -11,7 +11,7 @@
 namespace burnish::vta {
 
 struct Counters {
-  int64_t cycles = 0;  // From the start to the end of FINISH.
+  int64_t cycles = 0;  // From the start until FINISH, and all before it, have ended.
   int64_t instructions = 0;
   int64_t gemm_steps = 0;  // Those that multiply. Each is one cycle, and so are the next two.
   int64_t reset_steps = 0;
@@ -43,5 +43,8 @@ struct Profile {
 
 Profile make_profile(const Config& config, std::span<const Instruction> program,
                      std::vector<Interval> timeline);
+
+// The instructions' numbers. Each comes after all that it waited for.
+std::vector<uint32_t> in_order_of_beginning(const Profile& profile);
 
 }  // namespace burnish::vta
