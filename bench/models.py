@@ -39,6 +39,8 @@ SIZES = {"batch": 1, "seq": 128}
 PRETRAINED = "resnet50.a1_in1k"
 # The same, exported with a dynamic batch.
 PRETRAINED_ANY_BATCH = f"{PRETRAINED}-any-batch"
+# And a ResNet-18.
+SMALL_PRETRAINED = "resnet18.a1_in1k"
 BATCHED = "resnet50-batch8"
 # Before the name of any architecture in timm's registry, which then gets seeded random weights.
 TIMM = "timm."
@@ -83,7 +85,7 @@ def exported(path: Path, exporter: str, name: str) -> Path:
 
 def network(name: str) -> "torch.nn.Module":
     """The PyTorch module, ready for inference."""
-    if name != PRETRAINED:
+    if name not in (PRETRAINED, SMALL_PRETRAINED):
         return _random_network(name)
     import timm
 
@@ -179,7 +181,8 @@ def _export(name: str) -> None:
 
 
 def main(names: list[str]) -> None:
-    known = (*CONVOLUTIONAL, PRETRAINED, PRETRAINED_ANY_BATCH, BATCHED, *transformer_models.EXPORTS)
+    pretrained = (PRETRAINED, PRETRAINED_ANY_BATCH, SMALL_PRETRAINED)
+    known = (*CONVOLUTIONAL, *pretrained, BATCHED, *transformer_models.EXPORTS)
     for name in names or known:
         is_quantized = name.removesuffix(QDQ) in CONVOLUTIONAL
         if name not in known and not is_quantized and not name.startswith(TIMM):

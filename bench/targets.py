@@ -137,6 +137,9 @@ class Targets:
         is_met = ours is not None and ours >= least
         self._add(what, f"at least {least}", "fails" if ours is None else str(ours), is_met)
 
+    def check(self, what: str, target: str, measured: str, is_met: bool) -> None:
+        self._add(what, target, measured, is_met)
+
     def exempt(self, what: str, least: float, lacking: str) -> None:
         self.rows.append([what, f"at least {least:.2f}x", "", f"does not apply: no {lacking}"])
 

@@ -112,6 +112,7 @@ class Offloader {
         return found->second;
 
     const Value x = floats_.at(value);
+    if (const Node* writer = graph_.producer(value)) x.graph->set_origin(writer->origin);
     const auto scale = static_cast<float>(scale_for(ranges_[value]));
     const Value bytes =
         ops::quantize(x, ops::scalar(x, scale), x.graph->add_constant(Tensor(DType::i8, {})));

@@ -17,6 +17,14 @@ double pieces(int64_t whole, int64_t piece) {
   return std::ceil(static_cast<double>(whole) / static_cast<double>(piece));
 }
 
+// Work comes in lumps, so a module that is nearly the busiest holds the others up at times.
+double soft_max(std::initializer_list<double> all) {
+  constexpr double sharpness = 10;
+  double sum = 0;
+  for (const double cycles : all) sum += std::pow(cycles, sharpness);
+  return std::pow(sum, 1 / sharpness);
+}
+
 // The cycles that one module spends on the whole kernel.
 struct Work {
   void transfer(double count, double entries, Memory memory, const Config& config) {
@@ -116,10 +124,10 @@ double estimate_cycles(const Structure& kernel, const Tiles& tiles, const Config
   const double in_turn = load.cycles + compute.cycles + store.cycles;
   const double lone_loads = std::fmod(count, threads) == 1 ? chunks : 1;
   const double ends = (load.cycles / chunks * lone_loads + store.cycles) / count;
-  const double overlapped = ends + std::max({load.cycles, compute.cycles, store.cycles,
-                                             load.beats + compute.beats + store.beats,
-                                             in_turn * std::ceil(count / threads) / count});
-  return config.dram_latency + std::min(in_turn, overlapped);
+  // The load module is the last to get the port.
+  const double busiest = soft_max({load.cycles + compute.beats + store.beats, compute.cycles,
+                                   store.cycles, in_turn * std::ceil(count / threads) / count});
+  return config.dram_latency + std::min(in_turn, ends + busiest);
 }
 
 }  // namespace burnish::vta

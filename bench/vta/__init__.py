@@ -1,0 +1,1 @@
+"""The VTA accelerator's benchmark: `python -m bench.vta`."""
