@@ -1,3 +1,2 @@
-burnish_headers(json nlohmann/json.hpp)
 burnish_layer(device USES runtime)
 target_link_libraries(burnish_device PRIVATE headers::json)
