@@ -71,7 +71,7 @@ def known(layer: Layer, path: Path) -> Known:
     exact = model([helper.make_node("ConvInteger", [INPUT_NAME, "w"], ["y"], **window)], w=weights)
     (sums,) = onnxruntime.InferenceSession(exact).run(None, {INPUT_NAME: image})
     # A few results saturate.
-    shift = int(np.log2(np.abs(sums).max() / 128))
+    shift = int(np.log2(min(-sums.min(), sums.max()) / 128))
     inputs = [INPUT_NAME, "one", "zero", "w", "one", "zero", "step", "zero"]
     path.write_bytes(
         model(

@@ -107,7 +107,7 @@ class LayerFinder {
     const TensorType& source = type(layer.source);
     const auto* conv = node.as<ops::Conv>();
     if (source.dtype != DType::f32)
-      return because("it is not of float32, nor of bytes with an ONNX model's constant scales");
+      return because("it is neither of float32 nor of bytes with constant scales");
     if (!to_sizes(source.shape))
       return because("its sizes are not fixed", "fix them with --input-shapes");
     if (!layer.pool && !(layer.weights && are_finite(*layer.weights) &&
@@ -213,7 +213,9 @@ class LayerFinder {
       const auto [shortcut, gain] = unscaled(other, layer.form);
       return add_step("add", {Fn::add, PerChannel(layer.gains.size(), gain), shortcut});
     }
-    if (keeps_bytes && (fn == Fn::add || fn == Fn::sub || !is_uniform(*numbers))) return false;
+    if (keeps_bytes && (fn == Fn::add || fn == Fn::sub || !is_uniform(*numbers) ||
+                        (fn == Fn::mul && numbers->front() == 0)))
+      return false;
     if (is_first && (fn == Fn::sub || fn == Fn::div))
       for (double& number : *numbers) number = fn == Fn::sub ? -number : 1 / number;
     if (fn == Fn::mul || (fn == Fn::div && is_first)) return rescale(layer, *numbers);
@@ -223,9 +225,9 @@ class LayerFinder {
     return add_step(is_relu ? "relu" : "clip", {*fn, *numbers});
   }
 
-  // A positive factor passes through every step, to the sums.
+  // A factor that is not negative passes through every step, to the sums.
   static bool rescale(Layer& layer, const PerChannel& factors) {
-    if (!std::ranges::all_of(factors, [](double x) { return x > 0 && std::isfinite(x); }))
+    if (!std::ranges::all_of(factors, [](double x) { return x >= 0 && std::isfinite(x); }))
       return false;
     const auto scale = [&](PerChannel& numbers) {
       std::ranges::transform(numbers, factors, numbers.begin(), std::multiplies());

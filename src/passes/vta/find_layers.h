@@ -30,7 +30,7 @@ struct Layer {
   const Tensor* weights = nullptr;
   std::optional<Reducer> pool;  // If it has no weights.
   std::array<ops::Sweep, 2> window;
-  PerChannel gains;  // Positive. They scale the sums, before the steps.
+  PerChannel gains;  // None is negative. They scale the sums, before the steps.
   std::vector<Step> steps;
   ValueId result = 0;
 };

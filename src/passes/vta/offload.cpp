@@ -112,7 +112,10 @@ class Offloader {
         return found->second;
 
     const Value x = floats_.at(value);
-    if (const Node* writer = graph_.producer(value)) x.graph->set_origin(writer->origin);
+    // The scale may fold into the product before it, which then gets its name from here.
+    for (const Node* writer = graph_.producer(value); writer;
+         writer = writer->as<ops::Elementwise>() ? graph_.producer(writer->inputs[0]) : nullptr)
+      x.graph->set_origin(writer->origin);
     const auto scale = static_cast<float>(scale_for(ranges_[value]));
     const Value bytes =
         ops::quantize(x, ops::scalar(x, scale), x.graph->add_constant(Tensor(DType::i8, {})));

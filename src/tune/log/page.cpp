@@ -133,6 +133,12 @@ std::string roofline_of(const Tasks& tasks) {
     chart.dot(
         {xs[i], ys[i]}, 3 + 12 * std::sqrt(after_ms(*shown[i]) / total_ms), "kernel",
         fmt::format("{} ({}): {:.1f} GFLOPS", shown[i]->any().task, shown[i]->any().layer, ys[i]));
+  if (!shown.front()->winner->timeline.empty())
+    return chart.svg("Roofline") +
+           fmt::format(
+               "<p>The roof is the accelerator's {:.1f} GOPS and {:.1f} GB/s from DRAM. A "
+               "larger dot takes more of the time.</p>\n",
+               roof.gflops, roof.gigabytes_per_second);
   return chart.svg("Roofline") +
          fmt::format(
              "<p>The roof is {:.0f} GFLOPS and {:.1f} GB/s from memory, as measured. A larger "
