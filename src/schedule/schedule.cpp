@@ -131,7 +131,7 @@ std::vector<Candidate> list_schedules(const Kernel& kernel, const Target& target
   if (target.has_accelerator())
     candidates = list_among(target.gpu ? gpu::families() : vta::families(), kernel, target);
   const bool is_left_to_cpu = target.has_accelerator() && candidates.empty();
-  if (candidates.empty()) candidates = list_among(cpu_families, kernel, target);
+  if (candidates.empty()) candidates = list_among(cpu_families, kernel, target.cpu_alone());
   ensure(!candidates.empty(), "some family suits every kernel");
   std::ranges::stable_sort(candidates, {}, &Candidate::estimate_seconds);
   const auto chosen = std::ranges::find_if(candidates, [](const Candidate& candidate) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "passes/vta/round_weights.h"
+
 namespace burnish::vta {
 namespace {
 
@@ -28,8 +30,12 @@ class FloatWeights {
         elements_(layer.weights ? layer.weights->elements<float>() : std::span<float>()),
         form_(layer.form) {}
 
-  double at(int64_t out, int64_t in, int64_t tap) const {
-    return elements_[form_ == Form::image ? (out * inputs + in) * taps + tap : in * outputs + out];
+  // Those of one output, as [in, taps].
+  std::vector<double> of(int64_t out) const {
+    std::vector<double> own(inputs * taps);
+    for (int64_t i = 0; i < inputs * taps; ++i)
+      own[i] = elements_[form_ == Form::image ? out * inputs * taps + i : i * outputs + out];
+    return own;
   }
 
   const int64_t outputs, taps, inputs;
@@ -82,12 +88,9 @@ class Rescaler {
   double finest_unit(int64_t channel) const {
     Range extremes{0, 0};
     double reach = layer_.pool ? static_cast<double>(weights_.taps) : 0;
-    for (int64_t in = 0; in < weights_.inputs; ++in) {
-      for (int64_t tap = 0; tap < weights_.taps; ++tap) {
-        const double weight = weights_.at(channel, in, tap);
-        extremes = {std::min(extremes.low, weight), std::max(extremes.high, weight)};
-        reach += std::abs(weight);
-      }
+    for (const double weight : weights_.of(channel)) {
+      extremes = {std::min(extremes.low, weight), std::max(extremes.high, weight)};
+      reach += std::abs(weight);
     }
     reach *= largest_byte * step_of_source(channel);
     for (const auto& [fn, numbers, shortcut] : steps_) {
@@ -152,12 +155,14 @@ class Rescaler {
                                     layer_.window[0].taps, layer_.window[1].taps, block, block});
     const std::span bytes = packed.elements<int8_t>();
     for (int64_t out = 0; layer_.weights && out < weights_.outputs; ++out) {
-      const double factor = step_of_source(out) / units_[out];
+      std::vector<double> steps = weights_.of(out);
+      for (double& weight : steps) weight *= step_of_source(out) / units_[out];
+      steps = round_weights(steps, weights_.taps);
       for (int64_t in = 0; in < weights_.inputs; ++in) {
         for (int64_t tap = 0; tap < weights_.taps; ++tap) {
           const int64_t entry = (out / block * blocks_in + in / block) * weights_.taps + tap;
           bytes[(entry * block + out % block) * block + in % block] = static_cast<int8_t>(
-              nearest_within(weights_.at(out, in, tap) * factor, INT8_MIN, INT8_MAX));
+              nearest_within(steps[in * weights_.taps + tap], INT8_MIN, INT8_MAX));
         }
       }
     }
