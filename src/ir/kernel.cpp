@@ -13,20 +13,23 @@ int64_t count_points(const std::vector<Var>& axes) {
   return points;
 }
 
-// Whether it only tells if an index is within some padded tensor.
-bool tests_edges(const Apply& apply) {
-  if (apply.fn == Fn::guard) return true;
-  if (apply.fn == Fn::less) return as_index(apply.arguments[0]) && as_index(apply.arguments[1]);
-  const auto* first = apply.arguments[0].as<Apply>();
-  return apply.fn == Fn::bit_and && first && first->fn != Fn::guard && tests_edges(*first);
-}
-
 int64_t count_operations(const Exprs& values) {
   int64_t count = 0;
   for_each_node(values, [&](const Expr& x) {
     // An instruction that reads a narrow number widens it too.
-    if (const auto* apply = x.as<Apply>(); apply && !as_widened_load(x) && !tests_edges(*apply))
+    if (const auto* apply = x.as<Apply>(); apply && !as_widened_load(x))
       count += apply->fn == Fn::fma ? 2 : 1;
+  });
+  return count;
+}
+
+// Those that only keep a read of narrow numbers inside its tensor. A transfer's padding does that.
+int64_t count_edge_tests(const Exprs& values) {
+  int64_t count = 0;
+  for_each_node(values, [&](const Expr& x) {
+    const auto* apply = x.as<Apply>();
+    if (apply && apply->fn == Fn::guard && as_widened_load(apply->arguments[1]))
+      count += 1 + count_operations({apply->arguments[0]});
   });
   return count;
 }
@@ -140,7 +143,8 @@ int64_t count_flops(const Kernel& kernel) {
     int64_t each = count_operations(values_of(stage.writes));
     if (const auto reduction = reduction_of(stage.writes)) {
       const int64_t inside = count_operations(reduction->sources);
-      each += (inside + 1) * count_points(reduction->axes) - inside;
+      each += (inside + 1 - count_edge_tests(reduction->sources)) * count_points(reduction->axes) -
+              inside;
     }
     flops += each * count_points(stage.axes);
   }

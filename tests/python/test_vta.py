@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from builder import Model
-from harness import burnish, compiled, dumped, missing, onnx_runtime, refusal, run
+from harness import burnish, compiled, dumped, missing, onnx_runtime, refusal, run, shared
 from logs import LOG, lines, tune
-from vta_models import residual_network, windows
+from vta_models import Exact, residual_network, windows
 
 from bench import qdq
 from bench.vta import layers
@@ -174,6 +174,31 @@ def test_a_model_with_zero_points_needs_no_samples():
     library = compiled("qdq.onnx", *VTA)
     assert len(cycles(library)) == 5
     assert distance(run(library, m.feeds)[0], expected) < 0.04
+
+
+def test_a_tflite_model_in_integers_is_offloaded():
+    """Its own integers are checked against LiteRT's in tests/tensorflow."""
+    model = shared("models/tflite/kws_int8.tflite")
+    shapes = "--input-shapes", "input_1:[16,49,10,1]"
+    sounds = {"input_1": np.int8(np.random.default_rng(0).normal(70, 12, (16, 49, 10, 1)))}
+    library = compiled(model, *VTA, *shapes)
+    [actual], [expected] = run(library, sounds), run(model, sounds, *shapes)
+    assert len(cycles(library)) == 6
+    assert len(set(expected.argmax(1))) > 1
+    assert distance(actual + 128.0, expected + 128.0) < 0.15
+
+
+def test_the_errors_of_weights_cancel_in_each_window():
+    """Each weight is 0.4 steps above a whole one. Rounded to the nearest, they would all fall."""
+    m = Exact()
+    weights = np.full((16, 16, 3, 3), 0.4, np.float32)
+    weights[:, 0, 0, 0] = 127
+    image = np.ones((1, 16, 3, 3), np.int8)
+    image[:, 0] = 0
+    x = m.node("DequantizeLinear", m.given(image), np.float32(1), np.int8(0))
+    m.result(m.node("Conv", x, weights))
+    [actual], [expected] = run(m.save(), m.feeds, *VTA), onnx_runtime("model.onnx", m.feeds)
+    assert np.all(expected == 54) and np.abs(actual - expected).max() <= 1
 
 
 def test_inspect_shows_the_split_with_no_samples():
