@@ -42,6 +42,11 @@ module vta_sequencer
   localparam int USE_IMM = ALU_OP + 3;
   localparam int IMM = place(USE_IMM + 1, 16);
 
+  if (INNER_WGT + WGT_INDEX > 128 || IMM + 16 > 128 || ACC_INDEX + SRC_INDEX + WGT_INDEX > 32)
+  begin : g_too_large
+    $error("The scratchpads' indices do not fit an instruction, or a micro-op.");
+  end
+
   typedef struct packed {
     logic [ACC_INDEX-1:0] dst;
     logic [SRC_INDEX-1:0] src;

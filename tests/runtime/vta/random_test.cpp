@@ -18,8 +18,8 @@ void expect_agreement(const Config& config, uint32_t programs) {
   const auto erratic = open_rtl(config, DramTiming::erratic);
   for (uint32_t seed = 0; seed < programs; ++seed) {
     SCOPED_TRACE(to_string(config) + ", seed " + std::to_string(seed));
-    // The first is long enough to fill a command queue.
-    const RandomProgram program = random_program(config, seed == 0 ? 2000 : 150, seed);
+    // One is long enough to fill a command queue.
+    const RandomProgram program = random_program(config, seed == 3 ? 2000 : 150, seed);
     const auto run = [&](Driver& driver) {
       std::vector<int8_t> dram = program.before;
       Profile profile = run_on(driver, config, program.instructions, dram);
@@ -58,9 +58,10 @@ TEST_F(VtaRandomPrograms, DISABLED_BothSimulatorsAreExactAtTheExtremes) {
   expect_agreement(second_config, 200);
   // Entries smaller than a beat, tiny scratchpads and the quickest DRAM.
   expect_agreement({3, 3, 5, 0, 1, 6, 5, 3, 9, 100, 1}, 200);
-  // More accumulators than inputs, and DRAM slower than the window of fetch.
-  expect_agreement({3, 3, 5, 0, 2, 17, 10, 13, 16, 100, 300}, 40);
-  expect_agreement({3, 3, 5, 2, 5, 13, 15, 17, 16}, 10);
+  // So many micro-ops that a count moves to the second half, and DRAM that outlasts fetch's window.
+  expect_agreement({3, 3, 5, 0, 2, 17, 7, 10, 11, 100, 300}, 40);
+  // The largest GEMM.
+  expect_agreement({3, 3, 5, 4, 6, 13, 15, 16, 17}, 3);
 }
 
 // Whether `first` must end before `second` begins, by a search of the whole graph.
