@@ -7,6 +7,7 @@
 
 #include "support/text.h"
 #include "tune/log/chart.h"
+#include "tune/log/timeline.h"
 
 namespace burnish {
 namespace {
@@ -37,6 +38,9 @@ polyline { fill: none; stroke-width: 2; }
 .trial { fill: var(--before); }
 .kernel { fill: var(--after); opacity: .7; }
 .failure { fill: var(--bad); }
+.load { fill: #e0a030; }
+.compute { fill: var(--after); }
+.store { fill: #3f9d5a; }
 </style>
 )";
 
@@ -129,12 +133,29 @@ std::string roofline_of(const Tasks& tasks) {
     chart.dot(
         {xs[i], ys[i]}, 3 + 12 * std::sqrt(after_ms(*shown[i]) / total_ms), "kernel",
         fmt::format("{} ({}): {:.1f} GFLOPS", shown[i]->any().task, shown[i]->any().layer, ys[i]));
+  if (!shown.front()->winner->timeline.empty())
+    return chart.svg("Roofline") +
+           fmt::format(
+               "<p>The roof is the accelerator's {:.1f} GOPS and {:.1f} GB/s from DRAM. A "
+               "larger dot takes more of the time.</p>\n",
+               roof.gflops, roof.gigabytes_per_second);
   return chart.svg("Roofline") +
          fmt::format(
              "<p>The roof is {:.0f} GFLOPS and {:.1f} GB/s from memory, as measured. A larger "
              "dot takes more of the time. One can lie above the roof if its data stays in a "
              "cache, or if Winograd's algorithm saves multiplications.</p>\n",
              roof.gflops, roof.gigabytes_per_second);
+}
+
+// Of the kernels that were simulated.
+std::string timelines_of(const Tasks& tasks) {
+  std::string figures;
+  for (const RecordedTask& task : tasks)
+    if (task.winner && !task.winner->timeline.empty())
+      figures += fmt::format("<figure><figcaption>{}</figcaption>{}</figure>\n", name_of(task),
+                             draw_timeline(task.winner->timeline, task.winner->ms));
+  if (figures.empty()) return "";
+  return "<h2>Timelines</h2>\n<p>How busy each module is under the best schedule.</p>\n" + figures;
 }
 
 std::string curve_of(const RecordedTask& task) {
@@ -195,6 +216,7 @@ std::string to_page(const Log& log, std::string_view title) {
     html += summary_of(tasks, models);
     html += "<h2>Time by kernel</h2>\n" + times_of(tasks);
     html += "<h2>Roofline</h2>\n" + roofline_of(tasks);
+    html += timelines_of(tasks);
     html += "<h2>Progress</h2>\n<div class=\"curves\">\n";
     for (const RecordedTask& task : tasks) html += curve_of(task);
     html += "</div>\n<h2>Failures</h2>\n" + failures_of(tasks) + "</section>\n";
