@@ -9,4 +9,7 @@ namespace burnish::vta {
 std::shared_ptr<Devices> start_simulators(const Vta& vta, const std::vector<std::string>& command,
                                           int count, Deadline deadline);
 
+// What a trial may take beyond its timeout, as a worker builds the RTL at its first use.
+double startup_seconds(const Vta& vta);
+
 }  // namespace burnish::vta
