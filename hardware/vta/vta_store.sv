@@ -25,7 +25,7 @@ module vta_store
     input  logic         [ OUT_BITS-1:0] out
 );
   localparam int BEATS = larger(2, OUT_BITS / 64);
-  localparam logic [7:0] ENTRY_STROBE = ~(8'hff << (OUT_BITS / 8));
+  localparam logic [7:0] ENTRY_STROBE = OUT_BITS < 64 ? 8'((1 << OUT_BITS / 8 % 8) - 1) : '1;
 
   logic asking, ends_entry, unused_ends_row;
   logic [8:0] beat;

@@ -8,7 +8,8 @@
 
 namespace burnish::vta {
 
-// A deadlock is a Fault, and so is a program that does not end with its only FINISH.
+// The instructions must be such as encode() takes. A deadlock is a Fault, and so is a program that
+// does not end with its only FINISH.
 Profile model_cycles(const Config& config, std::span<const Instruction> program);
 
 }  // namespace burnish::vta

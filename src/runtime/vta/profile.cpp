@@ -47,7 +47,7 @@ Profile make_profile(const Config& config, std::span<const Instruction> program,
 std::vector<uint32_t> in_order_of_beginning(const Profile& profile) {
   std::vector<uint32_t> order(profile.timeline.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](uint32_t i) { return profile.timeline[i].begin; });
+  std::ranges::sort(order, {}, [&](uint32_t i) { return profile.timeline[i].begin; });
   return order;
 }
 

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <random>
 
 #include "runtime/vta/check.h"
 #include "runtime/vta/disassemble.h"
@@ -50,6 +51,35 @@ TEST_F(VtaRandomPrograms, BothSimulatorsAreExactByDefault) { expect_agreement({}
 
 TEST_F(VtaRandomPrograms, BothSimulatorsAreExactInASecondConfiguration) {
   expect_agreement(second_config, 24);
+}
+
+TEST_F(VtaRandomPrograms, WithABitFlippedAreRefusedOrStillMeanOneThing) {
+  const auto simulator = open_driver(second_config, Model::sim);
+  const auto rtl = open_rtl(second_config, DramTiming::erratic);
+  const RandomProgram program = random_program(second_config, 40, 0);
+  std::mt19937 random(0);  // NOLINT(bugprone-random-generator-seed)
+  int refused = 0;
+  for (int trial = 0; trial < 100; ++trial) {
+    std::vector<Word> words = encode(second_config, program.instructions);
+    const size_t number =
+        4 + random() % (words.size() - 4);  // The first four fill the scratchpads.
+    const size_t bit = random() % 108;
+    SCOPED_TRACE("instruction " + std::to_string(number) + ", bit " + std::to_string(bit));
+    words[number][bit / 64] ^= uint64_t{1} << bit % 64;
+    const auto result_of = [&](Driver& driver) {
+      std::vector<int8_t> bytes = program.before;
+      const Region dram = Region::read_write(0, std::as_writable_bytes(std::span(bytes)));
+      driver.run(words, {&dram, 1});
+      return bytes;
+    };
+    try {
+      const std::vector<int8_t> simulated = result_of(*simulator);
+      EXPECT_TRUE(result_of(*rtl) == simulated);
+    } catch (const Fault&) {
+      ++refused;
+    }
+  }
+  EXPECT_THAT(refused, testing::AllOf(testing::Gt(20), testing::Lt(80)));
 }
 
 // `make test-vta` runs this, which builds the RTL for each.
