@@ -46,6 +46,10 @@ std::string build_library(const std::vector<std::string>& flags) {
                              "leave out -model=tsim for the fast simulator"});
 
   const TempDir folder;
+  if (to_text(folder.path()).find(' ') != std::string::npos)
+    throw UserError({.where = name_of(folder.path().parent_path()),
+                     .cause = "Verilator cannot build the RTL in a folder whose path has a space",
+                     .cure = fmt::format("set {} to another", native::temporary_variable)});
   const Path objects = folder.path() / "objects";
   std::vector<std::string> command{to_text(*verilator), "-j", std::to_string(usable_cores()),
                                    "--Mdir", to_text(objects)};

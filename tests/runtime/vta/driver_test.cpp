@@ -149,6 +149,17 @@ TEST_P(VtaDriver, StepsAndBeatsTakeACycleEachAndOverlap) {
   EXPECT_EQ(profile.counters.alu_steps, 400);
 }
 
+TEST_P(VtaDriver, AFullQueueHoldsUpTheOtherModules) {
+  std::vector<Instruction> program{
+      {load_row(Memory::uop, 0, 0, 1)}, {Gemm{{0, 1, {5000}}, true}}, {Load{}}, {Finish{}}};
+  program.insert(program.begin() + 2, 512, {Gemm{}});
+  EXPECT_LT(run(program).timeline[514].begin, 2000);
+  program.insert(program.begin() + 2, {Gemm{}});
+  const Profile profile = run(program);
+  // The last GEMM takes the first one's place, and the LOAD follows it out of fetch.
+  EXPECT_EQ(profile.timeline[515].begin, profile.timeline[2].begin + 1 + 1 + 2);
+}
+
 TEST_P(VtaDriver, AFaultChangesNothing) {
   dram[0] = 9;
   const std::vector<int8_t> before = dram;

@@ -15,15 +15,20 @@ namespace {
 class VtaVerilating : public testing::Test {
  protected:
   void SetUp() override {
-    for (const char* name : {"PATH", "XDG_CACHE_HOME"}) {
+    for (const char* name : {"PATH", "XDG_CACHE_HOME", "TMPDIR"}) {
       const char* value = std::getenv(name);
-      before[name] = value ? value : "";
+      before[name] = value ? std::optional<std::string>(value) : std::nullopt;
       setenv(name, folder.path().c_str(), 1);
     }
   }
 
   void TearDown() override {
-    for (const auto& [name, value] : before) setenv(name.c_str(), value.c_str(), 1);
+    for (const auto& [name, value] : before) {
+      if (value)
+        setenv(name.c_str(), value->c_str(), 1);
+      else
+        unsetenv(name.c_str());
+    }
   }
 
   void install(const std::string& script) const {
@@ -40,13 +45,16 @@ class VtaVerilating : public testing::Test {
 
   TempDir folder;
   Path verilator = folder.path() / "verilator";
-  std::map<std::string, std::string> before;
+  std::map<std::string, std::optional<std::string>> before;
 };
 
 TEST_F(VtaVerilating, SaysWhatIsMissing) {
   EXPECT_THAT([] { verilated_library({}); }, Refuses("Verilator, which is not installed", "apt"));
   install("echo starting; echo 'make: g++: No such file or directory'; exit 2");
   EXPECT_THAT([] { verilated_library({}); }, Refuses("could not build", "g++: No such file"));
+  std::filesystem::create_directory(folder.path() / "a b");
+  setenv("TMPDIR", (folder.path() / "a b").c_str(), 1);
+  EXPECT_THAT([] { verilated_library({}); }, Refuses("has a space", "set TMPDIR"));
 }
 
 TEST_F(VtaVerilating, HappensOnceForEachShapeOfHardware) {
