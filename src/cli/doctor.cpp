@@ -9,6 +9,7 @@
 #include "runtime/compiled_model.h"
 #include "support/console.h"
 #include "support/cpu.h"
+#include "support/process.h"
 #include "support/text.h"
 #include "target/cpus.h"
 #include "target/target.h"
@@ -52,6 +53,14 @@ Row check_cross(Platform platform) {
   return {target, "compiles to a " + suffix};
 }
 
+// Building the RTL would take too long to try.
+std::vector<Row> check_vta() {
+  run_on("vta", 1);
+  return {{"vta", "compiles, and runs on the fast simulator"},
+          {"vta -model=tsim", find_program("verilator") ? "not tried; Verilator is installed"
+                                                        : "needs Verilator 5, make and g++"}};
+}
+
 void print_cpu_names(Arch arch) {
   constexpr size_t columns = 6;
   std::vector<Row> rows;
@@ -82,6 +91,7 @@ void doctor_command() {
   std::vector<Row> checks{{"llvm", check_host(host)}};
   for (const Platform platform : all_platforms())
     if (platform != this_platform) checks.push_back(check_cross(platform));
+  std::ranges::copy(check_vta(), std::back_inserter(checks));
   fmt::print("Targets, tried on {}:\n", workload);
   print_table("<<", checks);
 }

@@ -131,7 +131,7 @@ TuneReport tune(const TuneOptions& options) {
           .measuring = options.measuring,
           .model_weights_bytes = constant_bytes(model.plan()),
           .deadline = deadline};
-  if (target.vta) lab.measuring.timeout_seconds += vta::startup_seconds(*target.vta);
+  if (target.vta) vta::prepare_measuring(*target.vta, lab.measuring);
   Campaign campaign(model, std::move(tasks), lab, guide,
                     std::clamp(parallel, usual_round_trials, 2 * usual_round_trials), start);
   if (const std::optional<Layouts> layouts = model.layouts_in(journal.log()))

@@ -85,8 +85,8 @@ void print_simulated_profile(const RunResult& result) {
                              &Activity::bytes_read, &Activity::bytes_written})
       total.*count += own.*count;
   }
-  rows.push_back(row(simulated_ms, total, {"total"}));
-  rows.push_back(row(host_ms, {}, {"total"}));
+  rows.push_back(row(simulated_ms, total, {"total", "on the accelerator"}));
+  rows.push_back(row(host_ms, {}, {"total", "on the host"}));
   fmt::print("Profile:\n");
   print_table(">>>>>><<<", rows);
 }

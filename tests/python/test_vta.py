@@ -94,7 +94,7 @@ def test_windows_of_every_kind_are_exact(config):
 
 
 @pytest.mark.parametrize(("config", "batch"), [({}, 1), (SMALL, 2)], ids=["default", "small"])
-def test_both_simulators_run_a_network_exactly_and_in_like_cycles(config, batch):
+def test_both_simulators_run_a_network_exactly_and_in_the_same_cycles(config, batch):
     m = residual_network(batch)
     counts = []
     for model in "-model=sim", "-model=tsim":
@@ -102,7 +102,7 @@ def test_both_simulators_run_a_network_exactly_and_in_like_cycles(config, batch)
         assert_exact(library, m)
         counts.append(cycles(library))
     assert len(counts[0]) == 10
-    np.testing.assert_allclose(*counts, rtol=0.05)
+    assert counts[0] == counts[1]
 
 
 def test_values_stay_packed_from_layer_to_layer():
@@ -126,7 +126,7 @@ def test_random_schedules_agree_with_the_cpu(config, build):
 
 
 @CONFIGS
-def test_random_schedules_take_like_cycles_on_the_rtl(config):
+def test_random_schedules_take_the_same_cycles_on_the_rtl(config):
     conv = "op:conv2d,size=9,in=24,out=40,kernel=3,batch=2"
     times = []
     for model in "sim", "tsim":
@@ -134,7 +134,7 @@ def test_random_schedules_take_like_cycles_on_the_rtl(config):
         assert tune(conv, *flags, output=model)[0]["failed"] == 0
         times.append({str(x["schedule"]): x["ms"] for x in lines(model) if "schedule" in x})
     assert len(times[0]) == 8
-    assert times[1] == pytest.approx(times[0], rel=0.05)
+    assert times[0] == times[1]
 
 
 def test_micro_ops_that_do_not_all_fit_are_loaded_in_turn():
@@ -270,6 +270,7 @@ def test_tuning_and_running_through_a_tracker(pool):
         ("op:conv2d,size=8,in=3,out=16,kernel=3", VTA, "as it reads only 3 channels"),
         (CONV, (*VTA, "--input-shapes", "data:[-1,64,14,14]"), "fix them with --input-shapes"),
         (CONV, ("--target", "vta -log-wgt-buff-size=10"), "does not fit the scratchpads"),
+        (CONV, ("--target", "vta -log-acc-buff-size=7"), "does not fit the scratchpads"),
         (CONV, (*VTA, "--precision", "bf16"), "only in int8"),
         (CONV, ("--target", "vta -model=pynq"), "-model=tsim"),
         (CONV, ("--target", "vta -confg=x.json"), "the nearest is '-config'"),
@@ -281,6 +282,22 @@ def test_tuning_and_running_through_a_tracker(pool):
 )
 def test_what_cannot_be_done_is_explained(model, flags, words):
     assert words in refusal(model, *flags)
+
+
+def test_the_smallest_accumulators_that_are_accepted_hold_every_layer():
+    m = residual_network()
+    m.save()
+    flags = "--target", "vta -log-acc-buff-size=10"
+    assert len(cycles(compiled("model.onnx", *flags))) >= 9
+    assert not [
+        x
+        for x in split("model.onnx", *flags)
+        if "x16 over" in x["kernel"] and x["runs_on"] == "host"
+    ]
+
+
+def test_doctor_tries_the_simulator():
+    assert re.search(r"vta +compiles, and runs", burnish("doctor").stdout)
 
 
 def test_a_configuration_must_fit_the_instructions():

@@ -1,5 +1,8 @@
 #include "driver/vta/simulators.h"
 
+#include <fmt/format.h>
+
+#include "support/console.h"
 #include "target/vta/vta.h"
 
 namespace burnish::vta {
@@ -15,6 +18,13 @@ std::shared_ptr<Devices> start_simulators(const Vta& vta, const std::vector<std:
   return simulators(std::move(devices));
 }
 
-double startup_seconds(const Vta& vta) { return vta.model == Model::tsim ? 300 : 0; }
+void prepare_measuring(const Vta& vta, Measuring& measuring) {
+  constexpr double building_seconds = 300;
+  notice(
+      fmt::format("times are simulated cycles at {} MHz, and GFLOPS count integer operations, "
+                  "the ALU's too",
+                  vta.config.hw_freq));
+  if (vta.model == Model::tsim) measuring.timeout_seconds += building_seconds;
+}
 
 }  // namespace burnish::vta

@@ -2,6 +2,7 @@
 
 #include "device/devices.h"
 #include "target/target.h"
+#include "tune/settings.h"
 
 namespace burnish::vta {
 
@@ -9,7 +10,7 @@ namespace burnish::vta {
 std::shared_ptr<Devices> start_simulators(const Vta& vta, const std::vector<std::string>& command,
                                           int count, Deadline deadline);
 
-// What a trial may take beyond its timeout, as a worker builds the RTL at its first use.
-double startup_seconds(const Vta& vta);
+// Says what the times will be, and allows for a worker that must build the RTL first.
+void prepare_measuring(const Vta& vta, Measuring& measuring);
 
 }  // namespace burnish::vta

@@ -112,7 +112,7 @@ class LayerFinder {
       return because("its sizes are not fixed", "fix them with --input-shapes");
     if (!layer.pool && !(layer.weights && are_finite(*layer.weights) &&
                          (conv || layer.weights->shape().size() == 2)))
-      return because("its weights are not one finite constant");
+      return because("its second operand is not one finite constant");
     if (type(layer.result).size() == 0 || source.size() == 0) return because("it is empty");
     if (conv && conv->groups > 1) return because("its channels are in groups");
     if (layer.form == Form::image && source.rank() > 4)
@@ -124,13 +124,20 @@ class LayerFinder {
     find_window(node, layer);
     if (!take_padding(layer) && layer.pool == Reducer::max)
       return because("the accelerator pads only with zeros, which its input may be below");
+    if (!fits_with(layer, 1))
+      return because("its smallest tile does not fit the scratchpads", "configure larger ones");
+    return std::nullopt;
+  }
+
+  // Whether there is room for the smallest tile, which is one entry, with so many steps.
+  bool fits_with(const Layer& layer, int64_t steps) const {
     const auto& [down, across] = layer.window;
     const int64_t taps = down.taps * across.taps, area = down.span() * across.span();
-    if (taps > config_.depth(Memory::uop) ||
-        (layer.pool ? 2 * area > config_.depth(Memory::acc)
-                    : area > config_.depth(Memory::inp) || taps > config_.depth(Memory::wgt)))
-      return because("its window does not fit the scratchpads", "configure larger ones");
-    return std::nullopt;
+    // The total and a shortcut, and in the table a factor, a rounding bias and a shift.
+    const int64_t accumulators = 5 + steps + (layer.pool ? area : 0);
+    return taps <= config_.depth(Memory::uop) && accumulators <= config_.depth(Memory::acc) &&
+           (layer.pool ||
+            (area <= config_.depth(Memory::inp) && taps <= config_.depth(Memory::wgt)));
   }
 
   // An image of one axis is one row.
@@ -193,7 +200,9 @@ class LayerFinder {
 
   bool take_step(const Node& node, Layer& layer) const {
     const std::optional<Fn> fn = binary_function(&node);
-    if (!fn || type(node.output()) != type(layer.result)) return false;
+    if (!fn || type(node.output()) != type(layer.result) ||
+        !fits_with(layer, std::ssize(layer.steps) + 1))
+      return false;
     const bool is_first = node.inputs[0] == layer.result;
     const ValueId other = node.inputs[is_first ? 1 : 0];
     // The largest of some bytes is one of them, and is not rescaled.
