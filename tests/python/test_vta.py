@@ -284,7 +284,7 @@ def test_what_cannot_be_done_is_explained(model, flags, words):
     assert words in refusal(model, *flags)
 
 
-def test_the_smallest_accumulators_that_are_accepted_hold_every_layer():
+def test_tiny_accumulators_hold_every_layer_that_is_accepted():
     m = residual_network()
     m.save()
     flags = "--target", "vta -log-acc-buff-size=10"
