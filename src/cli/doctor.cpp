@@ -11,6 +11,7 @@
 #include "runtime/gpu/description.h"
 #include "support/console.h"
 #include "support/cpu.h"
+#include "support/process.h"
 #include "support/text.h"
 #include "target/cpus.h"
 #include "target/target.h"
@@ -77,6 +78,14 @@ Row check_nvrtc() {
   }
 }
 
+// Building the RTL would take too long to try.
+std::vector<Row> check_vta() {
+  run_on("vta", 1);
+  return {{"vta", "compiles, and runs on the fast simulator"},
+          {"vta -model=tsim", find_program("verilator") ? "not tried; Verilator is installed"
+                                                        : "needs Verilator 5, make and g++"}};
+}
+
 void print_cpu_names(Arch arch) {
   constexpr size_t columns = 6;
   std::vector<Row> rows;
@@ -107,8 +116,9 @@ void doctor_command() {
   std::vector<Row> checks{{"llvm", check_host(host)}};
   for (const Platform platform : all_platforms())
     if (platform != this_platform) checks.push_back(check_cross(platform));
-  fmt::print("Targets, tried on {}:\n", workload);
+  std::ranges::copy(check_vta(), std::back_inserter(checks));
   checks.push_back(check_nvrtc());
+  fmt::print("Targets, tried on {}:\n", workload);
   print_table("<<", checks);
   fmt::print("GPUs:\n");
   print_table("<<", {check_gpu(GpuApi::cuda), check_gpu(GpuApi::opencl)});

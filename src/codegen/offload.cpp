@@ -2,6 +2,7 @@
 
 #include "codegen/gpu/nvrtc.h"
 #include "codegen/gpu/source.h"
+#include "codegen/vta/compile.h"
 #include "runtime/gpu/cuda_code.h"
 #include "target/gpu.h"
 
@@ -13,6 +14,7 @@ std::string accelerator_name(const Target& target) {
 
 OffloadedCode compile_offloaded(const Program& program, int64_t function, const Target& target,
                                 const CompileCuda& compile_cuda) {
+  if (target.vta) return vta::compile(program.functions.at(function), *target.vta);
   OffloadedCode code = gpu::write_source(program, function, target.gpu->api);
   if (target.gpu->api == GpuApi::opencl) {
     code.code = code.source;

@@ -7,6 +7,7 @@
 #include "codegen/library.h"
 #include "codegen/offload.h"
 #include "driver/precision.h"
+#include "driver/vta/simulators.h"
 #include "support/console.h"
 #include "support/cpu.h"
 #include "support/process.h"
@@ -75,6 +76,9 @@ std::shared_ptr<Devices> find_devices(const TuneOptions& options, Deadline deadl
       std::ranges::count(device.link().machine().gpus, *api, &GpuDescription::api) == 0)
     list_gpus(*api);
   needs.require_suitable(device.link().machine());
+  if (const Target target = target_on(device.link().machine(), options); target.vta)
+    return vta::start_simulators(*target.vta, options.worker,
+                                 options.parallel.value_or(usable_cores()), deadline);
   return one_device(std::move(device));
 }
 
@@ -143,6 +147,7 @@ TuneReport tune(const TuneOptions& options) {
           .measuring = options.measuring,
           .model_weights_bytes = constant_bytes(model.plan()),
           .deadline = deadline};
+  if (target.vta) vta::prepare_measuring(*target.vta, lab.measuring);
   Campaign campaign(model, std::move(tasks), lab, guide,
                     std::clamp(parallel, usual_round_trials, 2 * usual_round_trials), start);
   if (const std::optional<Layouts> layouts = model.layouts_in(journal.log()))

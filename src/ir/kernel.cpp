@@ -23,6 +23,17 @@ int64_t count_operations(const Exprs& values) {
   return count;
 }
 
+// Those that only keep a read of narrow numbers inside its tensor. A transfer's padding does that.
+int64_t count_edge_tests(const Exprs& values) {
+  int64_t count = 0;
+  for_each_node(values, [&](const Expr& x) {
+    const auto* apply = x.as<Apply>();
+    if (apply && apply->fn == Fn::guard && as_widened_load(apply->arguments[1]))
+      count += 1 + count_operations({apply->arguments[0]});
+  });
+  return count;
+}
+
 }  // namespace
 
 Exprs values_of(const Writes& writes) {
@@ -132,7 +143,8 @@ int64_t count_flops(const Kernel& kernel) {
     int64_t each = count_operations(values_of(stage.writes));
     if (const auto reduction = reduction_of(stage.writes)) {
       const int64_t inside = count_operations(reduction->sources);
-      each += (inside + 1) * count_points(reduction->axes) - inside;
+      each += (inside + 1 - count_edge_tests(reduction->sources)) * count_points(reduction->axes) -
+              inside;
     }
     flops += each * count_points(stage.axes);
   }

@@ -9,6 +9,7 @@
 #include "ir/rows.h"
 #include "ir/tilings.h"
 #include "ops/conv.h"
+#include "ops/vta/packed_layer.h"
 #include "target/gpu.h"
 
 namespace burnish {
@@ -77,7 +78,8 @@ class Chainer {
   bool are_linked(size_t i) const {
     const auto is_plain = [&](size_t kernel) {
       const std::vector<Stage>& stages = kernels_[kernel].kernel.stages;
-      return !stages.empty() && product(extents_of(stages[0].axes)) != 0;
+      return !stages.empty() && product(extents_of(stages[0].axes)) != 0 &&
+             !groups_[kernel].nodes[0]->as<ops::PackedLayer>();
     };
     return is_plain(i) && is_plain(i + 1) &&
            std::ranges::any_of(kernels_[i].outputs, [&](const ValuePlace& written) {

@@ -1,6 +1,7 @@
 #include "runtime/engine.h"
 
 #include "runtime/gpu/engine.h"
+#include "runtime/vta/engine.h"
 #include "support/text.h"
 
 namespace burnish {
@@ -10,6 +11,7 @@ std::unique_ptr<Engine> open_engine(const abi::Module& module, int device_id) {
   if (kind.empty()) return nullptr;
   if (const std::optional<GpuApi> api = parse_gpu_api(kind))
     return gpu::open_engine(module, *api, device_id);
+  if (kind == "vta") return vta::open_engine(module);
   throw UserError(
       {.cause = "it needs an accelerator that this runtime does not know, " + quote(kind),
        .cure = "upgrade Burnish"});

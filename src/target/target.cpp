@@ -15,6 +15,7 @@
 #include "target/features.h"
 #include "target/gpu.h"
 #include "target/triple.h"
+#include "target/vta/vta.h"
 
 namespace burnish {
 namespace {
@@ -39,7 +40,7 @@ constexpr std::string_view harmless_options =
     "fast-math-ninf fast-math-nsz fast-math-arcp fast-math-contract fast-math-reassoc";
 
 // TVM's other kinds of target.
-constexpr std::string_view device_kinds = "nvptx rocm metal vulkan webgpu hexagon vta ext_dev";
+constexpr std::string_view device_kinds = "nvptx rocm metal vulkan webgpu hexagon ext_dev";
 
 // TVM's for GPUs, where the architecture or the driver says what they would.
 constexpr std::string_view harmless_gpu_options =
@@ -50,17 +51,21 @@ bool lists(std::string_view words, std::string_view word) {
   return std::ranges::count(split(words, " "), word) > 0;
 }
 
+std::string nearest_kind(const std::string& name) {
+  if (name == "nvptx") return "'cuda'";
+  if (name == "ext_dev") return "'vta'";
+  return lists("rocm metal vulkan webgpu", name) ? "'opencl'"
+                                                 : "'llvm', which is this machine's CPU";
+}
+
 void require_known(const std::string& kind) {
   if (kind == "llvm" || parse_gpu_api(kind)) return;
   const std::string name = kind.substr(0, kind.find(','));
   throw UserError(
       {.cause = lists(device_kinds, name)
-                    ? fmt::format("this version of Burnish has no {} target", quote(name))
+                    ? fmt::format("Burnish has no {} target", quote(name))
                     : fmt::format("Burnish has no kind of target called {}", quote(kind)),
-       .cure = name == "nvptx" ? "the nearest is 'cuda'"
-               : lists("rocm metal vulkan webgpu", name)
-                   ? "the nearest is 'opencl'"
-                   : "the nearest is 'llvm', which is this machine's CPU"});
+       .cure = "the nearest is " + nearest_kind(name)});
 }
 
 std::optional<GpuApi> gpu_api_of(std::string_view text) {
@@ -219,7 +224,10 @@ Target parse_on(std::string_view text, std::optional<int> threads, const HostCpu
   try {
     if (const std::optional<GpuApi> api = gpu_api_of(text))
       return with_gpu(*api, read_options(text), machine, gpus);
-    return from_options(read_options(text), threads, machine, cores);
+    const vta::Parsed parsed = vta::parse_target(text);
+    Target target = from_options(read_options(parsed.host), threads, machine, cores);
+    target.vta = parsed.vta;
+    return target;
   } catch (const UserError& error) {
     throw error.within("target " + quote(text));
   }
@@ -255,6 +263,7 @@ std::string to_string(const Target& target) {
   if (target.gpu)
     return fmt::format("{} -mtriple={}", to_string(*target.gpu),
                        triple_of(target.platform()).value());
+  if (target.vta) return vta::spell_target(*target.vta, to_string(target.cpu_alone()));
   const NamedCpu& cpu = find_cpu(target.arch, target.cpu);
   std::string text =
       fmt::format("llvm -mtriple={} -mcpu={}", triple_of(target.platform()).value(), target.cpu);
@@ -269,6 +278,7 @@ std::string to_string(const Target& target) {
 
 std::string hardware_key(const Target& target) {
   if (target.gpu) return hardware_key(*target.gpu);
+  if (target.vta) return vta::hardware_key(*target.vta);
   // Not the shared cache: it differs among parts and virtual machines that have the same cores.
   return fmt::format("{} {} {} l1={} l2={} threads={}", to_string(target.arch), target.cpu,
                      fmt::join(target.features, ","), target.caches.l1_bytes,

@@ -36,6 +36,7 @@ double hold_trial(Contest& contest, Device& device, Lab& lab) {
   const Job& job = job_of(contest.candidate);
   device.check(job, contest.expected,
                lab.measuring.timeout_seconds + (lab.target.gpu ? gpu_loading_seconds : 0));
+  if (lab.target.vta) return lab.sample(device, job).ms;  // Simulated cycles need no correcting.
 
   std::vector<double> times;
   std::optional<double> before = pace(contest.yardstick, device, lab);
