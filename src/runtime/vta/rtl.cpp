@@ -19,6 +19,7 @@ constexpr uint64_t program_address = uint64_t{1} << 47;
 
 class DramModel {
  public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): so that a run can be repeated.
   DramModel(Dram dram, std::span<const Word> program, int latency, DramTiming timing)
       : latency_(latency), timing_(timing) {
     regions_.push_back(Region::read_only(program_address, std::as_bytes(program)));
@@ -79,7 +80,7 @@ class DramModel {
   int latency_;
   DramTiming timing_;
   std::deque<Answer> answers_;
-  std::minstd_rand random_;  // NOLINT(bugprone-random-generator-seed): a run can be repeated.
+  std::minstd_rand random_;
 };
 
 // Makes a timeline of the `begins` and `ends` pins.
