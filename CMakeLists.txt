@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Burnish VERSION 0.1.0 LANGUAGES C CXX)
 
 option(BURNISH_RUNTIME_ONLY "Build only libburnish and burnish-runtime, which need no LLVM" OFF)
+option(BURNISH_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(BUILD_TESTING "Build the tests" ON)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -45,14 +46,17 @@ else()
   find_package(fmt REQUIRED)
   target_link_libraries(burnish_fmt INTERFACE fmt::fmt)
   burnish_add_layers(${BURNISH_LAYERS})
-  include(cmake/Bundle.cmake)
 endif()
 
-if(BURNISH_PYTHON AND EXISTS ${PROJECT_SOURCE_DIR}/python)
+if(BURNISH_PYTHON)
   add_subdirectory(python)
 endif()
 
 install(FILES LICENSE TYPE DOC COMPONENT license)
+if(NOT BURNISH_RUNTIME_ONLY)
+  include(cmake/Bundle.cmake)
+  include(cmake/Packages.cmake)
+endif()
 
 if(BUILD_TESTING AND NOT BURNISH_RUNTIME_ONLY)
   enable_testing()

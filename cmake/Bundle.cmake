@@ -10,6 +10,13 @@ endfunction()
 
 burnish_finds_bundle(burnish bin)
 burnish_finds_bundle(burnish-runtime bin)
+burnish_finds_bundle(burnish_compiler ${CMAKE_INSTALL_LIBDIR})
+
+# In a wheel, the prefix is the package's own folder.
+if(TARGET burnish_python)
+  burnish_finds_bundle(burnish_python .)
+  install(TARGETS burnish_python LIBRARY DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
+endif()
 
 get_directory_property(llvm_bindir DIRECTORY src/codegen DEFINITION llvm_bindir)
 install(CODE "

@@ -60,9 +60,7 @@ endfunction()
 # Adds these layers, and has each build check what all of them include.
 function(burnish_add_layers)
   foreach(layer IN LISTS ARGN)
-    if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer})
-      add_subdirectory(src/${layer})
-    endif()
+    add_subdirectory(src/${layer})
   endforeach()
 
   set(root ${PROJECT_SOURCE_DIR}/src)

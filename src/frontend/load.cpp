@@ -6,6 +6,7 @@
 #include "frontend/formats.h"
 #include "frontend/onnx/import.h"
 #include "frontend/onnx/read.h"
+#include "frontend/own_parts.h"
 #include "frontend/tensorflow/import.h"
 #include "frontend/tensorflow/read.h"
 #include "frontend/tflite/read.h"
@@ -30,8 +31,11 @@ auto about(const ModelSource& source, Work work) {
   }
 }
 
-bool is_built_in(const ModelSource& source) {
-  return source.model.starts_with("zoo:") || source.model.starts_with("op:");
+bool is_defined_in_code(const ModelSource& source) { return source.own && source.own->build; }
+
+bool has_no_file(const ModelSource& source) {
+  return is_defined_in_code(source) || source.model.starts_with("zoo:") ||
+         source.model.starts_with("op:");
 }
 
 // For a flag that the model has no use for.
@@ -47,10 +51,16 @@ void refuse_tensorflow_flags(const ModelSource& source) {
   refuse_if(source.signature.has_value(), "--signature", "SavedModels and TFLite models");
 }
 
+void refuse_own_operators(const ModelSource& source) {
+  refuse_if(source.own && !source.own->converters.empty(), "operators", "ONNX models");
+}
+
 Graph build(const ModelSource& source) {
+  refuse_own_operators(source);
   refuse_if(source.format.has_value(), "--model-format", "model files");
   refuse_if(!source.output_names.empty(), "--output-names", "model files");
   refuse_tensorflow_flags(source);
+  if (is_defined_in_code(source)) return source.own->build();
   const std::string name = source.model.substr(source.model.find(':') + 1);
   const InputSizes sizes{source.input_shapes, source.typical_sizes};
   return source.model.starts_with("zoo:") ? zoo::build_network(name, sizes)
@@ -77,6 +87,7 @@ ModelFile read(const ModelSource& source) {
   MappedFile file(path);
   return about(source, [&]() -> ModelFile {
     const Format format = recognize_format(file.text(), source.format);
+    if (format != Format::onnx) refuse_own_operators(source);
     if (format == Format::tflite) return tflite::read_model(std::move(file), source.signature);
     if (format == Format::saved_model)
       return tensorflow::read_saved_model(std::move(file), path.parent_path(), source.signature);
@@ -85,7 +96,10 @@ ModelFile read(const ModelSource& source) {
       return tensorflow::read_graph_def(std::move(file));
     }
     refuse_tensorflow_flags(source);
-    return onnx::read_model(std::move(file), path);
+    onnx::Model model = onnx::read_model(std::move(file), path);
+    if (source.own) model.own = source.own->converters;
+    for (const auto& [op, converter] : model.own) model.functions.erase(op);
+    return model;
   });
 }
 
@@ -104,7 +118,7 @@ Graph convert(const ModelFile& file, const ModelSource& source) {
 }
 
 Graph build_or_convert(const ModelSource& source) {
-  if (is_built_in(source)) return about(source, [&] { return build(source); });
+  if (has_no_file(source)) return about(source, [&] { return build(source); });
   const ModelFile model = read(source);
   return about(source, [&] { return convert(model, source); });
 }
@@ -137,7 +151,7 @@ Graph load_model(const ModelSource& source) {
 ModelSummary summarize_model(const ModelSource& source) {
   ModelSummary summary;
   Graph graph;
-  if (is_built_in(source)) {
+  if (has_no_file(source)) {
     graph = build_or_convert(source);
     summary.format = source.model.substr(0, source.model.find(':'));
     for (const Node& node : graph.nodes()) ++summary.operators[node.op->name()];

@@ -31,6 +31,8 @@ using InputValues = std::map<std::string, double>;
 // Reads the value of --input-values: "is_training=false keep_prob=1".
 InputValues parse_input_values(std::string_view text);
 
+struct OwnParts;
+
 struct ModelSource {
   std::string model;  // A path, "zoo:NAME" or "op:KIND,key=value,...".
   std::optional<std::string> format;
@@ -42,6 +44,7 @@ struct ModelSource {
   // For driver/precision.h.
   DType precision = DType::f32;
   std::optional<Path> calibration_data;
+  std::shared_ptr<const OwnParts> own;  // What the user defined in code. May be null.
 };
 
 // Whether the path is a folder that holds a TensorFlow SavedModel.

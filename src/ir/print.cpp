@@ -9,6 +9,7 @@
 #include <set>
 
 #include "ir/instructions.h"
+#include "ir/own_schedule.h"
 #include "ir/strands.h"
 
 namespace burnish {
@@ -109,6 +110,7 @@ class Printer {
     for (const Stage& stage : kernel.stages)
       nested(fmt::format("stage({})", axes(stage.axes)), [&] { print(Store{stage.writes}); });
     if (kernel.loops) print(*kernel.loops);
+    if (kernel.own_schedule) line("own schedule " + kernel.own_schedule->digest);
   }
 
   void print(const Function& function) {

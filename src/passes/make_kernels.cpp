@@ -96,6 +96,7 @@ class KernelBuilder {
       stage.writes.push_back(
           {add_output(value), computed_.at(value).at, computed_.at(value).value});
     result_.kernel.stages = {std::move(stage)};
+    result_.kernel.own_schedule = group.nodes[0]->op->own_schedule();
   }
 
   // Which element a node that joined the group makes from those that are computed.

@@ -10,6 +10,7 @@
 #include "schedule/cpu/families.h"
 #include "schedule/gpu/families.h"
 #include "schedule/nest.h"
+#include "schedule/own/own.h"
 #include "schedule/vta/families.h"
 #include "support/error.h"
 
@@ -58,11 +59,15 @@ constexpr std::array cpu_families{
            .apply = cpu::apply_amx_product,
            .needs_tuning = true,
            .feature = "amx-tile"},
+    Family{"pairwise", 1, cpu::list_pairwise, cpu::apply_pairwise},
     Family{"stencil", 1, cpu::list_stencils, cpu::apply_stencil},
     Family{"reduction", 1, cpu::list_reductions, cpu::apply_reduction},
     Family{"elementwise", 1, cpu::list_elementwise, cpu::apply_elementwise},
     Family{"chain", 1, cpu::list_chains, cpu::apply_chain, true},
     Family{"attention", 1, cpu::list_online_softmaxes, cpu::apply_online_softmax, true}};
+
+// In place of those, for a kernel whose user wrote its schedules.
+constexpr std::array own_families{Family{"own", 1, list_own_schedules, apply_own_schedule}};
 
 const Family& family_of(const Kernel& kernel, const Schedule& schedule) {
   if (kernel.loops) return as_written;
@@ -110,7 +115,8 @@ void collect_reads(const Stmt& stmt, std::set<Buffer>& buffers) {
 
 const Family* find_family(std::string_view name) {
   for (const std::span<const Family> families :
-       {std::span<const Family>(cpu_families), gpu::families(), vta::families()})
+       {std::span<const Family>(cpu_families), std::span<const Family>(own_families),
+        gpu::families(), vta::families()})
     if (const auto found = std::ranges::find(families, name, &Family::name);
         found != families.end())
       return &*found;
@@ -131,6 +137,8 @@ std::vector<Candidate> list_schedules(const Kernel& kernel, const Target& target
   if (target.has_accelerator())
     candidates = list_among(target.gpu ? gpu::families() : vta::families(), kernel, target);
   const bool is_left_to_cpu = target.has_accelerator() && candidates.empty();
+  if (candidates.empty() && kernel.own_schedule)
+    candidates = list_among(own_families, kernel, target);
   if (candidates.empty()) candidates = list_among(cpu_families, kernel, target);
   ensure(!candidates.empty(), "some family suits every kernel");
   std::ranges::stable_sort(candidates, {}, &Candidate::estimate_seconds);

@@ -13,8 +13,8 @@
 namespace burnish::onnx {
 namespace {
 
-void check_operators(const OperatorCounts& counts) {
-  if (const OperatorCounts missing = unsupported_among(counts); !missing.empty())
+void check_operators(const OperatorCounts& counts, const Model& model) {
+  if (const OperatorCounts missing = unsupported_among(counts, model); !missing.empty())
     throw unsupported_operators(
         missing, "export the model without them, or end it before them with --output-names");
 }
@@ -56,7 +56,7 @@ Graph import_model(const Model& model, const ModelSource& source,
   const std::vector<std::string> outputs = choose_outputs(model.graph, source.output_names);
   const std::vector<const ModelNode*> nodes = order_nodes(model.graph, outputs);
   Conversion conversion{model, StepLimit(expanded_size(model, nodes))};
-  check_operators(count_operators(model, nodes));
+  check_operators(count_operators(model, nodes), model);
 
   Graph interface;
   add_inputs(interface, declared_inputs(model.graph),
@@ -91,7 +91,7 @@ ModelSummary summarize(const Model& model) {
   std::vector<const ModelNode*> nodes;
   for (const ModelNode& node : model.graph.nodes) nodes.push_back(&node);
   summary.operators = count_operators(model, nodes);
-  for (const auto& [op, count] : unsupported_among(summary.operators))
+  for (const auto& [op, count] : unsupported_among(summary.operators, model))
     summary.unsupported.push_back(op);
   return summary;
 }

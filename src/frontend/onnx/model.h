@@ -8,6 +8,7 @@
 #include "frontend/common/errors.h"
 #include "frontend/common/stored.h"
 #include "frontend/inputs.h"
+#include "frontend/own_parts.h"
 
 namespace burnish::onnx {
 
@@ -57,6 +58,7 @@ struct Model {
   int64_t opset;
   ModelGraph graph;
   std::map<std::string, ModelFunction> functions;  // By the `op` of the nodes that call them.
+  OwnConverters own;                               // Likewise. No function has such a name.
 };
 
 std::vector<std::string> names_of(const std::vector<ModelPort>& ports);

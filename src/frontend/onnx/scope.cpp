@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "frontend/onnx/convert_own.h"
 #include "frontend/onnx/operators.h"
 #include "frontend/onnx/order.h"
 #include "frontend/onnx/structure.h"
@@ -112,6 +113,9 @@ ModelNode Scope::with_references_resolved(const ModelNode& node) const {
 }
 
 Items Scope::results_of(const ModelNode& node, const Items& inputs) {
+  const OwnConverters& own = conversion_.model.own;
+  if (const auto found = own.find(node.op); found != own.end())
+    return convert_own(found->second, node, inputs, graph_);
   const auto& functions = conversion_.model.functions;
   if (const auto found = functions.find(node.op); found != functions.end())
     return call_function(found->second, node, inputs);

@@ -79,10 +79,11 @@ OperatorCounts count_operators(const Model& model, std::span<const ModelNode* co
   return counts;
 }
 
-OperatorCounts unsupported_among(const OperatorCounts& counts) {
+OperatorCounts unsupported_among(const OperatorCounts& counts, const Model& model) {
   OperatorCounts missing;
   for (const auto& [op, count] : counts)
-    if (!find_converter(op) && !find_structural_converter(op)) missing.emplace(op, count);
+    if (!model.own.contains(op) && !find_converter(op) && !find_structural_converter(op))
+      missing.emplace(op, count);
   return missing;
 }
 

@@ -9,7 +9,7 @@ namespace burnish::onnx {
 
 // A function's nodes are counted once, and calls of it are not.
 OperatorCounts count_operators(const Model& model, std::span<const ModelNode* const> nodes);
-OperatorCounts unsupported_among(const OperatorCounts& counts);
+OperatorCounts unsupported_among(const OperatorCounts& counts, const Model& model);
 
 // The number of nodes once every call is written out. Recursion, nesting that is too deep and too
 // many nodes are UserErrors.

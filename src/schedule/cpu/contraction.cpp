@@ -159,7 +159,7 @@ double estimate(const Sizes& sizes, const Setting& setting, const Contraction& f
                          (setting.flat ? 0.01 * real(tile.rows * tile.rows) : 0) +
                          (sizes.rows_collide ? 0.5 * real(std::max<int64_t>(tile.rows - 6, 0)) : 0);
   const double busy =
-      real(sizes.batch * sizes.lines) * terms *
+      real(sizes.batch * sizes.lines) * terms * form.instructions *
           cycles_per_term(sizes.width, sizes.vectors, tile, target) +
       tiles * (terms * looping + real(passes) * (20 + (setting.flat ? 4 * real(tile.rows) : 0))) +
       results * (sizes.epilogue / target.fmas_per_cycle + 2 * real(passes - 1));
@@ -254,16 +254,31 @@ std::optional<Contraction> find_contraction(const Kernel& kernel, int64_t lanes)
   const Load *left = operand(term->arguments[0]), *right = operand(term->arguments[1]);
   if (!left || !right) return std::nullopt;
 
+  return arrange_operands(kernel, {*left, *right}, lanes);
+}
+
+std::optional<Contraction> arrange_operands(const Kernel& kernel, const std::vector<Load>& operands,
+                                            int64_t lanes) {
+  const Stage& stage = kernel.stages[0];
+  const std::shared_ptr<const Reduction> reduction = reduction_of(stage.writes);
   const Nest nest(stage);
   const auto terms = static_cast<double>(typical_extent(nest, reduction->axes));
   std::optional<Contraction> best;
   // Per column. Anything dearer is better left to the families that vectorise another way.
   double least = 3 * terms / static_cast<double>(std::min<int64_t>(lanes, 4));
-  for (const auto& [scalars, vectors] : {std::pair{left, right}, std::pair{right, left}}) {
+  for (size_t chosen = operands.size(); chosen-- > 0;) {
+    std::vector<Load> others = operands;
+    others.erase(others.begin() + static_cast<ptrdiff_t>(chosen));
+    const Load* vectors = &operands[chosen];
+    const Load* scalars = &*std::ranges::max_element(
+        others, {}, [](const Load& read) { return product(read.buffer.shape()).typical(); });
     const bool packable = is_packable(kernel, nest, *vectors);
     for (const Var& column : stage.axes) {
       const int64_t run = moves(*vectors, column) ? shared_run(*scalars, column, lanes) : 0;
-      if (run == 0) continue;
+      const auto differs_by_lane = [&](const Load& read) {
+        return &read != scalars && moves(read, column);
+      };
+      if (run == 0 || std::ranges::any_of(others, differs_by_lane)) continue;
       Contraction form{*scalars, *vectors, {}, {}, column, reduction->axes, run, packable};
       for (const Var& axis : stage.axes)
         if (axis != column && axis.extent() != 1)
@@ -291,22 +306,35 @@ Target seen_by(const Contraction& form, Target target) {
   const std::optional<Dot> dot = find_dot(target, form.scalars.buffer.dtype(), type);
   // Its products wait in a register to be added.
   if (dot == Dot::x86_pairs) --target.vector_registers;
+  if (form.instructions > 1) {
+    --target.vector_registers;
+    target.fmas_per_cycle /= form.instructions;
+  }
   return target;
 }
 
 std::vector<Choice> list_contractions(const Kernel& kernel, const Target& target) {
+  const std::optional<Contraction> form = find_contraction(kernel, target.lanes(DType::f32));
+  return form ? list_tilings_of(*form, kernel, target) : std::vector<Choice>();
+}
+
+ScheduledLoops apply_contraction(const Kernel& kernel, const Knobs& knobs, const Target& target) {
+  return apply_tiling(find_contraction(kernel, target.lanes(DType::f32)).value(), kernel, knobs,
+                      target);
+}
+
+std::vector<Choice> list_tilings_of(const Contraction& form, const Kernel& kernel,
+                                    const Target& target) {
   const int64_t lanes = target.lanes(DType::f32);
-  const std::optional<Contraction> form = find_contraction(kernel, lanes);
-  if (!form) return {};
-  const int64_t group_vectors = form->group_columns / lanes;
+  const int64_t group_vectors = form.group_columns / lanes;
   // Each row of a flat tile needs a register for its address.
   constexpr int64_t most_flat_rows = 9, most_unrolled_fmas = 200;
 
   std::vector<Choice> choices;
   for (const bool flat : {false, true}) {
-    const Sizes sizes = measure(kernel, *form, flat, target);
+    const Sizes sizes = measure(kernel, form, flat, target);
     for (const Tile tile :
-         list_tiles(sizes.width, group_vectors, sizes.is_symbolic, seen_by(*form, target))) {
+         list_tiles(sizes.width, group_vectors, sizes.is_symbolic, seen_by(form, target))) {
       if ((flat && tile.rows > most_flat_rows) ||
           (group_vectors < sizes.vectors && group_vectors % tile.vectors != 0))
         continue;
@@ -328,9 +356,9 @@ std::vector<Choice> list_contractions(const Kernel& kernel, const Target& target
                                            sizes.vectors >= target.threads * tile.vectors;
                 const bool has_choice = block < row_tiles && tile.vectors < sizes.vectors;
                 if (columns_first != needs_columns && (needs_columns || !has_choice)) continue;
-                if (prefetch && !form->is_packable) continue;
+                if (prefetch && !form.is_packable) continue;
                 const Setting setting{tile, flat, block, depth, columns_first, unroll, prefetch};
-                choices.push_back({setting.knobs(), estimate(sizes, setting, *form, target)});
+                choices.push_back({setting.knobs(), estimate(sizes, setting, form, target)});
               }
     }
     if (sizes.lines == 1) break;
@@ -338,14 +366,15 @@ std::vector<Choice> list_contractions(const Kernel& kernel, const Target& target
   return choices;
 }
 
-ScheduledLoops apply_contraction(const Kernel& kernel, const Knobs& knobs, const Target& target) {
+ScheduledLoops apply_tiling(const Contraction& form, const Kernel& kernel, const Knobs& knobs,
+                            const Target& target) {
   const int64_t lanes = target.lanes(DType::f32);
-  const Contraction form = find_contraction(kernel, lanes).value();
   const Setting setting = Setting::from(knobs);
   Nest nest(kernel.stages[0]);
-  const Load first = nest.reduced_loads().at(0);
-  const bool vectors_first =
-      first.buffer == form.vectors.buffer && first.indices == form.vectors.indices;
+  const std::vector<Load> operands = nest.reduced_loads();
+  const auto vectors = std::ranges::find_if(operands, [&](const Load& read) {
+    return read.buffer == form.vectors.buffer && read.indices == form.vectors.indices;
+  });
   std::vector<Var> rows = arrange_rows(nest, form, setting.flat);
 
   // The scalars are read in the order in which they lie: within a block of channels last.
@@ -396,7 +425,8 @@ ScheduledLoops apply_contraction(const Kernel& kernel, const Knobs& knobs, const
   if (form.is_packable) result.packings = {nest.pack(form.vectors.buffer)};
   if (setting.prefetch) nest.prefetch_next_piece(result.packings[0].packed, blocks.inner);
   if (step) nest.write_out(*step);
-  if (form.is_copied) nest.copy_at(nest.reduced_loads().at(vectors_first ? 0 : 1), shared.back());
+  if (form.is_copied)
+    nest.copy_at(nest.reduced_loads().at(vectors - operands.begin()), shared.back());
   share_out(nest, shared);
   result.body = nest.lower();
   return result;

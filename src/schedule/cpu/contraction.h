@@ -21,10 +21,22 @@ struct Contraction {
   int64_t group_columns;
   bool is_packable;        // The vectors are constant.
   bool is_copied = false;  // They are not, and lie badly, so each tile of columns is gathered once.
+  int instructions = 1;    // For a term. More, where it is no product.
 };
 
 // In terms of the axes of the kernel's stage.
 std::optional<Contraction> find_contraction(const Kernel& kernel, int64_t lanes);
+
+// The cheapest way to take one of the reduction's `operands` as the vectors, if any is worth a
+// tile. All the others are then the same for a whole vector, and the largest is the scalars.
+std::optional<Contraction> arrange_operands(const Kernel& kernel, const std::vector<Load>& operands,
+                                            int64_t lanes);
+
+// The `list` and `apply` of a family, for a kernel of this form. Neither looks into the terms.
+std::vector<Choice> list_tilings_of(const Contraction& form, const Kernel& kernel,
+                                    const Target& target);
+ScheduledLoops apply_tiling(const Contraction& form, const Kernel& kernel, const Knobs& knobs,
+                            const Target& target);
 
 // The target as a register tile of these operands finds it.
 Target seen_by(const Contraction& form, Target target);

@@ -26,6 +26,10 @@ ScheduledLoops apply_strassen(const Kernel& kernel, const Knobs& knobs, const Ta
 std::vector<Choice> list_amx_products(const Kernel& kernel, const Target& target);
 ScheduledLoops apply_amx_product(const Kernel& kernel, const Knobs& knobs, const Target& target);
 
+// The loops of a contraction around other arithmetic than its product: distances.
+std::vector<Choice> list_pairwise(const Kernel& kernel, const Target& target);
+ScheduledLoops apply_pairwise(const Kernel& kernel, const Knobs& knobs, const Target& target);
+
 // Any other reduction, for a vector of results at a time: depthwise convolutions and pools.
 std::vector<Choice> list_stencils(const Kernel& kernel, const Target& target);
 ScheduledLoops apply_stencil(const Kernel& kernel, const Knobs& knobs, const Target& target);

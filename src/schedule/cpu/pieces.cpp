@@ -26,6 +26,8 @@ std::vector<Candidate> shortlist(const Kernel& piece, bool weights_stay, const T
   std::set<std::string> kinds;
   std::erase_if(candidates, [&](const Candidate& candidate) {
     Schedule kind = candidate.schedule;
+    // It would crowd out combinations that records name.
+    if (kind.family == "pairwise") return true;
     if (find_family(kind.family)->needs_tuning || (weights_stay && kind.knobs["prefetch"] != 0))
       return true;
     for (const char* knob : {"block", "depth", "columns_first", "unroll", "prefetch"})
