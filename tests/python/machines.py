@@ -17,13 +17,15 @@ os.environ.setdefault("WINEDEBUG", "-all")
 os.environ.setdefault("WINEDLLOVERRIDES", "mscoree,mshtml=")
 
 
-def tool(*command, status=0, **options):
+def tool(*command, status=0, timeout=600, **options):
     """What a program prints. Files take it, since Wine's server would hold a pipe open."""
     if not shutil.which(command[0]):
         missing(command[0])
     with open("tool.log", "w+", encoding="utf-8", errors="replace") as log:
         words = [str(word) for word in command]
-        result = subprocess.run(words, stdout=log, stderr=log, timeout=600, check=False, **options)
+        result = subprocess.run(
+            words, stdout=log, stderr=log, timeout=timeout, check=False, **options
+        )
         log.seek(0)
         printed = log.read()
     os.remove("tool.log")

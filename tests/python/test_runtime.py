@@ -6,7 +6,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import BURNISH, ROOT, assert_match, compiled, missing, onnx_runtime, shared
+from builder import Model
+from harness import (
+    BURNISH,
+    ROOT,
+    assert_match,
+    compiled,
+    missing,
+    normal,
+    onnx_runtime,
+    run,
+    shared,
+)
 from machines import NATIVE, PROGRAMS, STRICT, feed, tool
 from networks import small_network
 from PIL import Image
@@ -77,7 +88,7 @@ def test_the_examples_find_the_face_that_onnx_runtime_does(prefix):
     expected = boxes[0, scores[0, :, 1].argmax()] * (picture.size * 2)
 
     tool("cmake", "-S", ROOT / "examples", "-B", ".", "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
-    tool("cmake", "--build", ".")
+    tool("cmake", "--build", ".", "--target", "faces_c", "faces_cpp")
     package = compiled(model, output="faces.tar")
     for program in "./faces_c", "./faces_cpp":
         [face] = re.findall(
@@ -88,6 +99,25 @@ def test_the_examples_find_the_face_that_onnx_runtime_does(prefix):
         assert "absent.tar" in tool(program, "absent.tar", PHOTOGRAPH, status=1)
         other = compiled(small_network().save())
         assert "not a face detector" in tool(program, other, PHOTOGRAPH, status=1)
+
+
+def test_the_compilers_example_defines_tunes_and_runs_an_operator(prefix):
+    a, b = normal(2, 9, 5), normal(2, 30, 5, seed=1)
+    m = Model()
+    m.case("Distances", m.given(a), m.given(b), domain="com.example")
+    tool("cmake", "-S", ROOT / "examples", "-B", ".", "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    tool("cmake", "--build", ".", "--target", "distances")
+    printed = tool("./distances", m.save())
+    assert re.findall(r"GFLOPS with (\w+)", printed) == ["pairwise", "own"]
+    assert printed.count(f"the first distance is {((np.arange(64) - 1) ** 2).sum()}\n") == 2
+    assert_match(run("model.so", m.feeds), [((a[:, :, None] - b[:, None]) ** 2).sum(axis=-1)])
+    assert "absent.onnx" in tool("./distances", "absent.onnx", status=1)
+
+
+def test_the_compiler_exports_its_namespace_and_no_more(prefix):
+    [library] = prefix.rglob("libburnish_compiler.so")
+    exported = tool("nm", "-DC", "--defined-only", "-j", library).splitlines()
+    assert {tuple(name.split("::")[:2]) for name in exported} == {("burnish", "compiler")}
 
 
 def sessions(*flags):
