@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 import runpy
 import sys
 from pathlib import Path
@@ -468,3 +469,17 @@ def test_the_example(monkeypatch):
     assert '"own"' in Path("own.json").read_text()
     x, y = normal(4, 256, 64), normal(4, 256, 64, seed=1)
     assert_match(run("distances.tar", {"a": x, "b": y}), [numpy_distances(x, y)])
+
+
+def test_the_manual():
+    m = Model()
+    m.case("Snake", m.input(4, 6), domain="com.example")
+    m.save("vocoder.onnx")
+    page = (ROOT / "docs/own-operators.md").read_text()
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    [x] = m.feeds.values()
+    assert_match(burnish.compile(names["model"]).run(m.feeds), [x + np.sin(x) ** 2])
+    x = normal(3, 1000)
+    module = burnish.compile(op.model(names["x"], names["log_softmax"]))
+    assert_match(module.run({"x": x}), [x - np.log(np.exp(x).sum(axis=1, keepdims=True))])
