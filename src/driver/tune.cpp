@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "codegen/library.h"
 #include "driver/precision.h"
@@ -39,9 +40,9 @@ void require_runnable(const protocol::Machine& machine, const TuneOptions& optio
   const auto refusal = [&](std::string_view reason) {
     return UserError(
         {.where = "target " + quote(to_string(target)),
-         .cause =
-             fmt::format("{} cannot run it, {}",
-                         options.remote.is_remote() ? "the remote device" : "this machine", reason),
+         .cause = fmt::format("{} cannot run it, {}",
+                              options.measures_remotely() ? "the remote device" : "this machine",
+                              reason),
          .cure = "tune on a machine that can run it, or with --target llvm"});
   };
   if (target.platform() != machine.cpu.platform)
@@ -57,10 +58,44 @@ std::shared_ptr<Devices> find_devices(const TuneOptions& options, Deadline deadl
                     .require_suitable = [&](const protocol::Machine& machine) {
                       require_runnable(machine, options);
                     }};
+  if (options.cluster) return options.cluster->find_devices(needs);
   if (options.remote.is_remote()) return find_remote_devices(options.remote, needs);
   Device device(link_to_worker(options.worker), {.deadline = deadline});
   needs.require_suitable(device.link().machine());
   return one_device(std::move(device));
+}
+
+int building_threads(const TuneOptions& options) {
+  // With a cluster they mostly wait, so each candidate of a round may have one.
+  return options.parallel.value_or(
+      std::max(usable_cores(), options.cluster ? usual_round_trials : 1));
+}
+
+Lab open_lab(const TuneOptions& options, const Target& target, Devices& devices, Journal& journal,
+             int64_t model_weights_bytes) {
+  return {.target = target,
+          .build = make_builder({.target = target,
+                                 .emitter = {to_text(own_executable()), "emitter"},
+                                 .parallel = building_threads(options),
+                                 .seed = options.seed,
+                                 .remote_emitter = options.cluster.value_or(Cluster()).emitter}),
+          .devices = devices,
+          .journal = journal,
+          .measuring = options.measuring,
+          .model_weights_bytes = model_weights_bytes,
+          .watcher = options.watcher,
+          .builds_remotely = options.cluster.has_value()};
+}
+
+void race_untuned_model(const Model& model, Campaign& campaign, Lab& lab) {
+  campaign.show("[Model]  Racing the untuned model");
+  confirm(model, lab);
+}
+
+void tune_layouts(const Model& model, Campaign& campaign, const Budget& budget, Lab& lab) {
+  if (!has_layouts_to_choose(model)) return notice("this model has no layouts to choose among");
+  if (!model.layouts_in(lab.journal.log())) pick_layouts(model, campaign, budget, lab);
+  race_untuned_model(model, campaign, lab);
 }
 
 void tune_whole_model(const Model& model, Campaign& campaign, Budget budget, Lab& lab) {
@@ -77,9 +112,8 @@ void tune_whole_model(const Model& model, Campaign& campaign, Budget budget, Lab
   }
   campaign.search(budget);
   lab.deadline = deadline;
-  if (!confirms || deadline_after(reserve_seconds / 2) > deadline) return;
-  campaign.show("[Model]  Racing the untuned model");
-  confirm(model, lab);
+  if (confirms && deadline_after(reserve_seconds / 2) <= deadline)
+    race_untuned_model(model, campaign, lab);
 }
 
 // What the log says of the whole model, if that is about what `compile` would now make.
@@ -118,23 +152,19 @@ TuneReport tune(const TuneOptions& options) {
   Journal journal(options.output);
   report_unusable(journal.log().records, tasks, target);
   if (tasks.empty()) return {};
-  const int parallel = options.parallel.value_or(usable_cores());
-  Lab lab{.target = target,
-          .build = make_builder(
-              {target, {to_text(own_executable()), "emitter"}, parallel, options.seed}),
-          .devices = *devices,
-          .journal = journal,
-          .measuring = options.measuring,
-          .model_weights_bytes = constant_bytes(model.plan()),
-          .deadline = deadline};
-  Campaign campaign(model, std::move(tasks), lab, guide,
-                    std::clamp(parallel, usual_round_trials, 2 * usual_round_trials), start);
+  Lab lab = open_lab(options, target, *devices, journal, constant_bytes(model.plan()));
+  lab.deadline = deadline;
+  Campaign campaign(
+      model, std::move(tasks), lab, guide,
+      std::clamp(building_threads(options), usual_round_trials, 2 * usual_round_trials), start);
   if (const std::optional<Layouts> layouts = model.layouts_in(journal.log()))
     campaign.adopt(*layouts);
   try {
     lab.roofline = measure_roofline(lab);
     if (options.tasks)
       campaign.search(options.budget);
+    else if (options.only_layouts)
+      tune_layouts(model, campaign, options.budget, lab);
     else
       tune_whole_model(model, campaign, options.budget, lab);
   } catch (const OutOfTime&) {
@@ -154,8 +184,25 @@ std::vector<Task> list_tasks(const ModelSource& source, const Target& target) {
   return extract_tasks(Model(load_in_precision(source, target), target).plan(), target);
 }
 
+double measure(const Task& task, const Schedule& schedule, int64_t model_weights_bytes,
+               const TuneOptions& options) {
+  const std::shared_ptr<Devices> devices = find_devices(options, no_deadline);
+  const TempDir folder;
+  Journal unused(folder.path() / "records.json");
+  Lab lab = open_lab(options, target_on(devices->machine(), options), *devices, unused,
+                     model_weights_bytes);
+  const std::vector<Built> built = lab.build(
+      std::array{order_of(task.planned, schedule), order_of(task.planned, reference_schedule())});
+  return Lease(*devices).use([&](Device& device) {
+    const std::vector<Blob> expected =
+        device.run(job_of(built[1]), reference_timeout_seconds(task, lab.measuring));
+    Contest contest{.candidate = built[0], .expected = expected};
+    return hold_trial(contest, device, lab);
+  });
+}
+
 Target tuning_target(const TuneOptions& options) {
-  if (!options.remote.is_remote() && options.worker.empty())
+  if (!options.measures_remotely() && options.worker.empty())
     return Target::parse(options.target, options.threads);
   return target_on(find_devices(options, no_deadline)->machine(), options);
 }

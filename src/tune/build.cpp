@@ -108,7 +108,8 @@ class Workshop {
   std::vector<Built> operator()(std::span<const Order> orders) const {
     const int64_t count = std::ssize(orders), shares = std::min<int64_t>(options_.parallel, count);
     std::vector<Built> built(count);
-    const std::scoped_lock lock(*turn_);
+    std::unique_lock lock(*turn_, std::defer_lock);
+    if (!options_.remote_emitter) lock.lock();
     const auto build_share = [&](int64_t share) {
       const int64_t first = count * share / shares, size = count * (share + 1) / shares - first;
       build_together(orders.subspan(first, size), std::span(built).subspan(first, size));
@@ -139,8 +140,10 @@ class Workshop {
     size_t kernels = 0;
     for (const Assembly& module : modules) kernels += module.program.functions.size();
     const auto emit = [&](std::string_view bitcode) {
-      return emit_apart(options_.emitter, options_.target, bitcode,
-                        options_.timeout_seconds * static_cast<double>(kernels));
+      const double seconds = options_.timeout_seconds * static_cast<double>(kernels);
+      return options_.remote_emitter
+                 ? options_.remote_emitter(options_.target, bitcode, seconds)
+                 : emit_apart(options_.emitter, options_.target, bitcode, seconds);
     };
     build_library(modules, options_.target, file, {.embeds_weights = false, .emit = emit});
     const Blob library = Blob::of(MappedFile(file).bytes());

@@ -5,15 +5,13 @@
 #include <list>
 #include <thread>
 
+#include "support/host.h"
+
 namespace burnish {
 namespace {
 
 // How soon a lane that has ended, or a device that has come, is noticed.
 constexpr std::chrono::milliseconds glance{10};
-
-// One is built while the next waits its turn. More would only be chosen with less knowledge, and
-// be built long after a deadline.
-constexpr int most_unbuilt_rounds = 2;
 
 }  // namespace
 
@@ -74,6 +72,7 @@ void Campaign::catch_up() {
 }
 
 std::optional<Campaign::Play> Campaign::open_round(const Budget& budget) {
+  if (lab_.watcher.has_enough()) return std::nullopt;
   catch_up();
   Budget active_budget = budget;
   for (const TaskReport& retired : retired_)
@@ -89,10 +88,12 @@ std::optional<Campaign::Play> Campaign::open_round(const Budget& budget) {
       report(form->number).trials - form->search->report().trials + turn->planned_trials;
   const auto after_trial = [this, form, planned] {
     if (is_abandoned_) throw OutOfTime();
-    const std::scoped_lock lock(mutex_);
+    std::unique_lock lock(mutex_);
     const TaskReport task = report(form->number);
     progress_.update(
         progress_line(task, form->number, keys_.size(), std::max(planned, task.trials)));
+    lock.unlock();
+    poll_host();
   };
   return Play{form->search.get(),
               [form, after_trial, round = form->search->open_round(turn->trials)] {
@@ -122,12 +123,13 @@ void Campaign::search_in_lanes(const Budget& budget) {
         return true;
       });
       for (Search* search : played) search->learn();
-      while (std::ssize(lanes) < lab_.lanes() && lab_.unbuilt_rounds < most_unbuilt_rounds) {
+      while (std::ssize(lanes) < lab_.lanes() && lab_.unbuilt_rounds < lab_.most_unbuilt_rounds()) {
         const std::optional<Play> play = open_round(budget);
         if (!play) break;
-        lanes.emplace_back(play->search, std::async(std::launch::async, play->run));
+        lanes.emplace_back(play->search, std::async(std::launch::async, for_this_host(play->run)));
       }
       if (lanes.empty()) return;
+      poll_host();
       std::this_thread::sleep_for(glance);
     }
   } catch (...) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <optional>
 
@@ -13,6 +14,13 @@
 #include "tune/settings.h"
 
 namespace burnish {
+
+// A program that follows a run. Any of the run's threads may call these, so they must be quick.
+struct Watcher {
+  std::function<void(const Record&)> on_trial = [](const Record& /*trial*/) {};
+  // Once it has, no more rounds begin, and the run ends as if its budget had.
+  std::function<bool()> has_enough = [] { return false; };
+};
 
 struct Lab {
   // Times one kernel, with the caches as the rest of the model would leave them.
@@ -30,6 +38,10 @@ struct Lab {
   // machine, but a remote device has its next piece built while it measures.
   int lanes() const { return devices.are_remote() ? 2 * std::max(devices.count(), 1) : 1; }
 
+  // One is built while the next waits its turn. More would only be chosen with less knowledge, and
+  // be built long after a deadline.
+  int most_unbuilt_rounds() const { return builds_remotely ? std::max(devices.count(), 2) : 2; }
+
   Target target;
   Builder build;
   Devices& devices;
@@ -38,7 +50,9 @@ struct Lab {
   int64_t model_weights_bytes = 0;
   std::optional<Roofline> roofline;
   Deadline deadline = no_deadline;  // For trials. The devices' own leaves time for a last race.
-  double reference_gflops = 2;      // A guess, until a large reference has run.
+  Watcher watcher;
+  bool builds_remotely = false;
+  double reference_gflops = 2;  // A guess, until a large reference has run.
   std::atomic<int> unbuilt_rounds = 0;
   std::atomic<int64_t> samples = 0;
   std::atomic<int64_t> disturbed_samples = 0;

@@ -23,9 +23,6 @@ constexpr double hopeful_ratio = 1.03;
 // What the shortest race and one more trial take together.
 constexpr double samples_in_reserve = 25;
 
-// The reference is scalar code. Its timeout allows for this speed.
-constexpr double slowest_reference_flops = 2e7;
-
 double seconds_since(Deadline start) {
   return std::chrono::duration<double>(Deadline::clock::now() - start).count();
 }
@@ -42,6 +39,11 @@ auto unlocked(std::unique_lock<std::mutex>& lock, const Work& work) {
 }
 
 }  // namespace
+
+double reference_timeout_seconds(const Task& task, const Measuring& measuring) {
+  constexpr double slowest_flops = 2e7;
+  return measuring.timeout_seconds + static_cast<double>(task.flops) / slowest_flops;
+}
 
 Search::Search(const Task& task, Lab& lab, const Guide& guide)
     : task_(task), lab_(lab), guide_(guide), history_(task, lab.journal.log().records) {}
@@ -175,7 +177,7 @@ void Search::drop_builds() {
 
 void Search::run_reference(const Built& reference, Lease& lease, Lock& lock) {
   const auto flops = static_cast<double>(task_.flops);
-  const double timeout_seconds = lab_.measuring.timeout_seconds + flops / slowest_reference_flops;
+  const double timeout_seconds = reference_timeout_seconds(task_, lab_.measuring);
   Deadline start;
   const auto run_on = [&](Device& device) {
     start = Deadline::clock::now();
@@ -299,6 +301,7 @@ Record Search::record_of(int candidate) const {
 void Search::write(const Record& record) {
   lab_.journal.write(record);
   history_.add(record);
+  if (!record.is_verdict) lab_.watcher.on_trial(record);
 }
 
 void Search::write_failure(int candidate, const Failure& failure) {

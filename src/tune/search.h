@@ -33,6 +33,9 @@ struct Round {
   bool runs_reference = false;
 };
 
+// The reference is scalar code, and may take far longer than a candidate.
+double reference_timeout_seconds(const Task& task, const Measuring& measuring);
+
 // It takes the lab's mutex itself. Only one thread may open rounds and learn, as those use the
 // tuner.
 class Search {

@@ -6,10 +6,11 @@
 #include <list>
 #include <utility>
 
-#include "pool/client/remote_link.h"
+#include "pool/chore.h"
 #include "pool/client/source.h"
 #include "support/console.h"
 #include "support/error.h"
+#include "support/host.h"
 
 namespace burnish {
 namespace {
@@ -22,11 +23,8 @@ constexpr double quiet_seconds = 1;
 // A scout fills the shelf from the source, and those who measure take from the shelf.
 class RemoteDevices : public Devices {
  public:
-  RemoteDevices(const RemoteOptions& options, Needs needs)
-      : wait_seconds_(options.wait_seconds),
-        needs_(std::move(needs)),
-        secret_(options.security.read_secret()),
-        source_(open_source(options, secret_, needs_)) {}
+  RemoteDevices(std::unique_ptr<Source> source, double wait_seconds, Needs needs)
+      : wait_seconds_(wait_seconds), needs_(std::move(needs)), source_(std::move(source)) {}
 
   const protocol::Machine& machine() const override { return source_->machine(); }
   bool are_remote() const override { return true; }
@@ -40,10 +38,11 @@ class RemoteDevices : public Devices {
     std::unique_lock lock(mutex_);
     if (!scout_) {
       had_one_at_ = Deadline::clock::now();
-      scout_.emplace([this] { return scout(); });
+      scout_.emplace(for_this_host([this] { return scout(); }));
     }
     while (shelf_.empty()) {
       require_patience();
+      poll_host();
       has_changed_.wait_until(lock, deadline_after(look_seconds));
     }
     std::unique_ptr<Device> device = std::move(shelf_.back());
@@ -121,8 +120,9 @@ class RemoteDevices : public Devices {
           source_->look(held, std::max(needs_.most_devices - held, 0), shunned);
       lock.lock();
       usable_ = prospects.usable - std::ssize(shunned_) + std::ssize(shunned);
-      for (const tracker::Offer& offer : prospects.offers)
-        calls_.push_back(std::async(std::launch::async, [this, offer] { take_up(offer); }));
+      for (const Source::Offer& offer : prospects.offers)
+        calls_.push_back(
+            std::async(std::launch::async, for_this_host([this, offer] { take_up(offer); })));
       if (std::exchange(state_, prospects.state) != prospects.state) obstacle_.clear();
       others_wait_ = prospects.others_wait;
       if (others_wait_ && held_ > 1 && !shelf_.empty()) {
@@ -152,14 +152,9 @@ class RemoteDevices : public Devices {
     for (const Lost& lost : losses) write_off(lost);
   }
 
-  void take_up(const tracker::Offer& offer) {
+  void take_up(const Source::Offer& offer) {
     try {
-      auto [welcome, link] = call_server(offer, secret_);
-      if (welcome.machine != machine())
-        throw UserError(
-            {.cause = fmt::format("the device at {} is {}", to_string(offer.address),
-                                  protocol::describe_difference(welcome.machine, machine()))});
-      if (!link) throw UserError({.cause = "another client is using it"});
+      std::unique_ptr<Link> link = offer();
       notice("using " + link->name());
       auto device = std::make_unique<Device>(
           std::move(link), DeviceOptions{.deadline = needs_.deadline, .doubts_deaths = true});
@@ -180,7 +175,6 @@ class RemoteDevices : public Devices {
 
   double wait_seconds_;
   Needs needs_;
-  std::optional<Secret> secret_;
   std::unique_ptr<Source> source_;
 
   mutable std::mutex mutex_;
@@ -203,6 +197,11 @@ class RemoteDevices : public Devices {
 
 }  // namespace
 
+std::shared_ptr<Devices> devices_from(std::unique_ptr<Source> source, double wait_seconds,
+                                      Needs needs) {
+  return std::make_shared<RemoteDevices>(std::move(source), wait_seconds, std::move(needs));
+}
+
 std::shared_ptr<Devices> find_remote_devices(const RemoteOptions& options, Needs needs) {
   // The scout may be waiting for a peer that has frozen. Then it is left to end by itself.
   const auto dismiss = [](RemoteDevices* devices) {
@@ -212,7 +211,8 @@ std::shared_ptr<Devices> find_remote_devices(const RemoteOptions& options, Needs
     std::thread(std::move(end)).detach();
     has_ended.wait_until(deadline_after(2 * look_seconds));
   };
-  return {new RemoteDevices(options, std::move(needs)), dismiss};
+  std::unique_ptr<Source> source = open_source(options, needs);
+  return {new RemoteDevices(std::move(source), options.wait_seconds, std::move(needs)), dismiss};
 }
 
 }  // namespace burnish

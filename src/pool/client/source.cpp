@@ -23,11 +23,25 @@ constexpr double brief_seconds = 0.25;
 // No server has it, so it learns what the device is without taking it.
 constexpr const char* void_ticket = "none";
 
+Source::Offer call_later(const tracker::Offer& offer, const std::optional<Secret>& secret,
+                         const Machine& wanted) {
+  return [=] {
+    Visit visit = call_server(offer, secret);
+    const Machine& machine = visit.welcome.machine;
+    if (machine != wanted)
+      throw UserError({.cause = fmt::format("the device at {} is {}", to_string(offer.address),
+                                            protocol::describe_difference(machine, wanted))});
+    if (!visit.link) throw UserError({.cause = "another client is using it"});
+    return std::move(visit.link);
+  };
+}
+
 class DirectSource : public Source {
  public:
   DirectSource(const RemoteOptions& options, const std::optional<Secret>& secret,
                const Needs& needs)
       : address_(*options.server),
+        secret_(secret),
         machine_(call_server({address_, void_ticket}, secret).welcome.machine) {
     needs.require_suitable(machine_);
     options.security.warn_if_exposed(address_);
@@ -38,11 +52,12 @@ class DirectSource : public Source {
 
   Prospects look(int held, int wanted, const std::set<std::string>& /*shunned*/) override {
     if (held > 0 || wanted == 0) return {};
-    return {.offers = {{address_}}};
+    return {.offers = {call_later({address_}, secret_, machine_)}};
   }
 
  private:
   Endpoint address_;
+  std::optional<Secret> secret_;
   Machine machine_;
 };
 
@@ -110,25 +125,19 @@ class TrackerSource : public Source {
     }
   }
 
-  // The commonest kind that will do, so that one pool gives one answer whichever devices are free.
   static Machine choose_machine(const std::vector<tracker::Server>& servers, const Needs& needs) {
-    std::vector<Machine> all, kinds;
+    std::vector<Machine> ours;
     std::optional<UserError> refusal;
     for (const tracker::Server& server : servers) {
       try {
         require_ours(server);
-        all.push_back(*server.machine);
-        if (std::ranges::count(all, all.back()) > 1) continue;
-        needs.require_suitable(all.back());
-        kinds.push_back(all.back());
+        ours.push_back(*server.machine);
       } catch (const UserError& error) {
         if (!refusal || server.machine) refusal = error;
       }
     }
-    if (kinds.empty()) throw UserError(*refusal);
-    return std::ranges::max(kinds, {}, [&](const Machine& kind) {
-      return std::pair(std::ranges::count(all, kind), to_string(kind));
-    });
+    if (ours.empty()) throw UserError(*refusal);
+    return choose_kind(ours, needs);
   }
 
   void report_strangers(const std::vector<tracker::Server>& servers) {
@@ -165,7 +174,8 @@ class TrackerSource : public Source {
       claimant_.reset();
       // An unwanted grant is left to lapse. Given back, it would come again at once, and this
       // client would never be seen to wait.
-      if (!unwanted.contains(server_name(grant->address))) prospects.offers.push_back(*grant);
+      if (!unwanted.contains(server_name(grant->address)))
+        prospects.offers.push_back(call_later(*grant, secret_, machine_));
     }
     if (held > 0 || wanted == 0 || !prospects.offers.empty()) claimant_.reset();
     return prospects;
@@ -181,8 +191,26 @@ class TrackerSource : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> open_source(const RemoteOptions& options,
-                                    const std::optional<Secret>& secret, const Needs& needs) {
+Machine choose_kind(std::span<const Machine> machines, const Needs& needs) {
+  std::vector<Machine> kinds;
+  std::optional<UserError> refusal;
+  for (const Machine& machine : machines) {
+    if (&*std::ranges::find(machines, machine) != &machine) continue;
+    try {
+      needs.require_suitable(machine);
+      kinds.push_back(machine);
+    } catch (const UserError& error) {
+      refusal = error;
+    }
+  }
+  if (kinds.empty()) throw UserError(refusal.value());
+  return std::ranges::max(kinds, {}, [&](const Machine& kind) {
+    return std::pair(std::ranges::count(machines, kind), to_string(kind));
+  });
+}
+
+std::unique_ptr<Source> open_source(const RemoteOptions& options, const Needs& needs) {
+  const std::optional<Secret> secret = options.security.read_secret();
   if (options.server) return std::make_unique<DirectSource>(options, secret, needs);
   return std::make_unique<TrackerSource>(options, secret, needs);
 }

@@ -1,13 +1,14 @@
 // Where a client's devices come from.
 #pragma once
 
+#include <functional>
 #include <memory>
-#include <optional>
 #include <set>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "pool/client/remote_devices.h"
-#include "pool/tracker/messages.h"
 
 namespace burnish {
 
@@ -22,8 +23,11 @@ class Source {
   // The kind of machine that it provides.
   virtual const protocol::Machine& machine() const = 0;
 
+  // Takes a device up, or throws why it cannot. It may take long, and any thread may call it.
+  using Offer = std::function<std::unique_ptr<Link>()>;
+
   struct Prospects {
-    std::vector<tracker::Offer> offers;
+    std::vector<Offer> offers;
     int64_t usable = 1;  // Devices of the right kind that are not shunned, free or not.
     bool others_wait = false;
     std::string state;  // "2 in all, 0 free, 1 waiting".
@@ -35,7 +39,14 @@ class Source {
   virtual Prospects look(int held, int wanted, const std::set<std::string>& shunned) = 0;
 };
 
-std::unique_ptr<Source> open_source(const RemoteOptions& options,
-                                    const std::optional<Secret>& secret, const Needs& needs);
+// The commonest kind that will do, so that one pool gives one answer whichever devices are free. If
+// none will, it throws why. There must be a machine.
+protocol::Machine choose_kind(std::span<const protocol::Machine> machines, const Needs& needs);
+
+std::unique_ptr<Source> open_source(const RemoteOptions& options, const Needs& needs);
+
+// As find_remote_devices() gives them, but from any source.
+std::shared_ptr<Devices> devices_from(std::unique_ptr<Source> source, double wait_seconds,
+                                      Needs needs);
 
 }  // namespace burnish

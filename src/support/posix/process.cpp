@@ -15,6 +15,7 @@
 
 #include "support/cleanup.h"
 #include "support/error.h"
+#include "support/host.h"
 #include "support/posix/descriptor.h"
 
 #if defined(__APPLE__)
@@ -109,10 +110,11 @@ ExitStatus wait_for(int64_t child) {
 
 bool ready_before(Deadline deadline, int descriptor, short event) {
   for (;;) {
-    const auto wait_ms = static_cast<int>(wait_until(deadline).count());
+    poll_host();
+    const auto wait_ms = static_cast<int>(wait_until(next_poll(deadline)).count());
     pollfd request{.fd = descriptor, .events = event};
     if (::poll(&request, 1, wait_ms) > 0) return true;
-    if (wait_ms == 0) return false;
+    if (wait_ms == 0 && Deadline::clock::now() >= deadline) return false;
   }
 }
 
@@ -227,6 +229,7 @@ std::optional<Path> find_program(std::string_view name, const Path& first) {
 }
 
 Path own_executable() {
+  if (!assigned_executable().empty()) return assigned_executable();
 #if defined(__APPLE__)
   std::array<char, PATH_MAX> link{};
   uint32_t size = link.size();

@@ -10,6 +10,7 @@
 
 #include "support/cleanup.h"
 #include "support/error.h"
+#include "support/host.h"
 #include "support/native_file.h"
 #include "support/windows/handle.h"
 
@@ -83,6 +84,7 @@ class PipeChannel : public Channel {
   template <class Byte, class Move>
   Result transfer(std::span<Byte> bytes, HANDLE pipe, Move move_some, Deadline deadline) const {
     for (DWORD count = 0; !bytes.empty(); bytes = bytes.subspan(count)) {
+      poll_host();  // Never while the system holds the buffer.
       OVERLAPPED pending{.hEvent = event_.get()};
       bool moved = move_some(pipe, bytes.data(), std::min(bytes.size(), pipe_bytes), &count,
                              event_ ? &pending : nullptr);
@@ -278,6 +280,7 @@ std::optional<Path> find_program(std::string_view name, const Path& first) {
 }
 
 Path own_executable() {
+  if (!assigned_executable().empty()) return assigned_executable();
   std::wstring path(INT16_MAX, L'\0');  // The longest that Windows has.
   path.resize(::GetModuleFileNameW(nullptr, path.data(), path.size()));
   return path;

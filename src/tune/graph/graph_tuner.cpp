@@ -45,11 +45,18 @@ Budget first_part(Budget budget) {
 
 }  // namespace
 
-void tune_graph(const Model& model, Campaign& campaign, const Budget& budget, Lab& lab) {
-  const Sites& sites = model.sites();
-  if (sites.sites.empty() || !can_race(model) || !can_afford(model, campaign, budget)) return;
-  campaign.search(first_part(budget));
+bool has_layouts_to_choose(const Model& model) {
+  return !model.sites().sites.empty() && can_race(model);
+}
 
+void tune_graph(const Model& model, Campaign& campaign, const Budget& budget, Lab& lab) {
+  if (!has_layouts_to_choose(model) || !can_afford(model, campaign, budget)) return;
+  campaign.search(first_part(budget));
+  if (!lab.watcher.has_enough()) pick_layouts(model, campaign, budget, lab);
+}
+
+void pick_layouts(const Model& model, Campaign& campaign, const Budget& budget, Lab& lab) {
+  const Sites& sites = model.sites();
   const Survey survey = survey_layouts(model, lab, [&](size_t done, size_t all) {
     campaign.show(
         fmt::format("[Layouts]  Timing kernels and conversions | Progress: ({}/{})", done, all));

@@ -5,9 +5,14 @@
 
 namespace burnish {
 
-// Searches in the default layouts for a part of the budget, surveys the others, and gives the best
-// choice a race. It leaves the campaign in the layouts that won, and logs them. It does nothing if
+bool has_layouts_to_choose(const Model& model);
+
+// Searches in the default layouts for a part of the budget, and then chooses. It does nothing if
 // the model has no choice, or if the budget would leave too little for schedules.
 void tune_graph(const Model& model, Campaign& campaign, const Budget& budget, Lab& lab);
+
+// Surveys the layouts under the schedules that the log has, and gives the best choice a race. It
+// leaves the campaign in the layouts that won, and logs them.
+void pick_layouts(const Model& model, Campaign& campaign, const Budget& budget, Lab& lab);
 
 }  // namespace burnish
