@@ -14,6 +14,7 @@ burnish_finds_bundle(burnish_compiler ${CMAKE_INSTALL_LIBDIR})
 
 # In a wheel, the prefix is the package's own folder.
 if(TARGET burnish_python)
+  set(python_module $<TARGET_FILE:burnish_python>)
   burnish_finds_bundle(burnish_python .)
   install(TARGETS burnish_python LIBRARY DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
 endif()
@@ -21,6 +22,7 @@ endif()
 get_directory_property(llvm_bindir DIRECTORY src/codegen DEFINITION llvm_bindir)
 install(CODE "
   set(command [[$<TARGET_FILE:burnish>]])
+  set(our_libraries [[$<TARGET_FILE:burnish_compiler>]] [[${python_module}]])
   set(llvm_bindir [[${llvm_bindir}]])
   set(library_folders [[${CMAKE_PREFIX_PATH}]])
   include([[${CMAKE_CURRENT_LIST_DIR}/InstallBundle.cmake]])"

@@ -2,7 +2,7 @@
 add_library(burnish_compiler SHARED $<TARGET_OBJECTS:burnish_api>)
 set_target_properties(burnish_compiler PROPERTIES
   EXPORT_NAME compiler VERSION ${PROJECT_VERSION} SOVERSION 1 WINDOWS_EXPORT_ALL_SYMBOLS ON)
-target_link_libraries(burnish_compiler PRIVATE burnish_driver)
+burnish_link_into_shared(burnish_compiler burnish_driver)
 target_compile_features(burnish_compiler INTERFACE cxx_std_17)
 target_include_directories(burnish_compiler INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -1,4 +1,5 @@
-# What Bundle.cmake runs when it installs. It sets `command`, `llvm_bindir` and `library_folders`.
+# What Bundle.cmake runs when it installs. It sets `command`, `our_libraries`, `llvm_bindir` and
+# `library_folders`.
 cmake_policy(VERSION 3.25)
 set(prefix "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
 set(folder "${prefix}/lib/burnish")
@@ -65,13 +66,24 @@ find_program(patchelf patchelf NO_CACHE)
 if(NOT patchelf)
   message(FATAL_ERROR "Bundling needs patchelf. On Debian: apt-get install patchelf")
 endif()
-file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "${command}" ${tools} RESOLVED_DEPENDENCIES_VAR libraries
+set(built "")
+foreach(file IN LISTS our_libraries)
+  if(EXISTS "${file}")
+    list(APPEND built "${file}")
+  endif()
+endforeach()
+file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "${command}" ${tools} MODULES ${built}
+     RESOLVED_DEPENDENCIES_VAR libraries
      PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
 
 # A process has one library of each name, and Python's other modules may want a later libxml2 or
 # libgomp than ours. So those that we do not link to ourselves get names of their own.
-run(${patchelf} --print-needed "${command}")
-string(REPLACE "\n" ";" linked "${output}")
+set(linked "")
+foreach(file IN LISTS command built)
+  run(${patchelf} --print-needed "${file}")
+  string(REPLACE "\n" ";" needed "${output}")
+  list(APPEND linked ${needed})
+endforeach()
 set(renamings "")
 foreach(library IN LISTS libraries)
   cmake_path(GET library FILENAME name)

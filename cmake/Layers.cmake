@@ -57,6 +57,16 @@ function(burnish_program name)
   install(TARGETS ${name} COMPONENT ${name})
 endfunction()
 
+# burnish_link_into_shared(TARGET layer...) links layers into a shared library or a module.
+function(burnish_link_into_shared target)
+  # Debian's static protobuf cannot go into one. Named first, the shared one takes its place.
+  if(Protobuf_LITE_LIBRARY_RELEASE MATCHES "^(.*)\\.a$" AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+    target_link_libraries(${target} PRIVATE
+      -Wl,--push-state,--no-as-needed ${CMAKE_MATCH_1}.so -Wl,--pop-state)
+  endif()
+  target_link_libraries(${target} PRIVATE ${ARGN})
+endfunction()
+
 # Adds these layers, and has each build check what all of them include.
 function(burnish_add_layers)
   foreach(layer IN LISTS ARGN)

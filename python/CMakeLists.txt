@@ -9,12 +9,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 nanobind_add_module(burnish_python NB_DOMAIN burnish NB_SUPPRESS_WARNINGS ${sources})
 set_target_properties(burnish_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY $<1:${package}> UNITY_BUILD_BATCH_SIZE 0)
-# Debian's static protobuf cannot go into a shared object. Named first, the shared one takes its place.
-if(Protobuf_LITE_LIBRARY_RELEASE MATCHES "^(.*)\\.a$")
-  target_link_libraries(burnish_python PRIVATE
-    -Wl,--push-state,--no-as-needed ${CMAKE_MATCH_1}.so -Wl,--pop-state)
-endif()
-target_link_libraries(burnish_python PRIVATE burnish_driver burnish_runner)
+burnish_link_into_shared(burnish_python burnish_api burnish_runner)
 add_dependencies(burnish_python burnish)
 
 # The process may hold another copy of anything that we link.

@@ -31,6 +31,7 @@ void bind_compiling(nb::module_& core);
 void bind_running(nb::module_& core);
 void bind_tuning(nb::module_& core);
 void bind_cluster(nb::module_& core);
+void bind_operators(nb::module_& core);
 
 // Over a burnish._ray.Cluster, which outlives it.
 Cluster to_cluster(nb::handle cluster, double wait_seconds);

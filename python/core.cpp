@@ -59,4 +59,5 @@ NB_MODULE(_core, core) {
   bind_running(core);
   bind_cluster(core);
   bind_tuning(core);
+  bind_operators(core);
 }

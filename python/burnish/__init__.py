@@ -11,6 +11,7 @@ module = burnish.compile(model, records="records.json")
 import atexit
 
 from burnish import _core
+from burnish import operators as operators
 from burnish._command import find_command
 from burnish._compile import compile
 from burnish._errors import Error, InputError, InternalError

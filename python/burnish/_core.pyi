@@ -14,6 +14,7 @@ _Array: TypeAlias = NDArray[Any]
 _Ports: TypeAlias = list[tuple[str, str, tuple[int | str, ...]]]
 
 version: str
+operators: Any  # burnish/operators.py gives it its types.
 
 def set_command(command: Path, /) -> None: ...
 def end_errands() -> None: ...

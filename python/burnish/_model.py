@@ -4,7 +4,7 @@ import numbers
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,9 @@ from numpy.typing import ArrayLike
 from burnish import _checks, _core
 from burnish._checks import PathLike
 from burnish._scratch import Scratch
+
+if TYPE_CHECKING:
+    from burnish.operators import Operator
 
 _LARGEST_DIMENSION = 2**24
 
@@ -118,6 +121,7 @@ def load(
     format: Literal["onnx", "pb", "tflite"] | None = None,
     precision: Precision = "fp32",
     calibration_data: PathLike | Mapping[str, ArrayLike] | None = None,
+    operators: Mapping[str, "Operator"] | None = None,
 ) -> Model:
     """Reads a model, and raises an `Error` if Burnish cannot compile it.
 
@@ -132,6 +136,8 @@ def load(
         format: By default, it is recognised by content.
         precision: Of the products' operands.
         calibration_data: Sample inputs for "int8", by name or in an .npz file.
+        operators: Functions that stand for ONNX nodes, as {"com.example.Snake": snake}. Each is
+            given a node's inputs and attributes, and returns tensors of `burnish.operators`.
     """
     scratch = Scratch()
     name = _place(model, scratch)
@@ -147,6 +153,10 @@ def load(
     source.precision = _core.Precision[precision]
     if calibration_data is not None:
         source.calibration_data = _samples_file(calibration_data, scratch)
+    if operators is not None:
+        from burnish.operators import _stand_in  # It imports this module.
+
+        _stand_in(source, operators)
     return Model(source, name, scratch if any(scratch.path.iterdir()) else None)
 
 
