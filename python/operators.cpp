@@ -112,6 +112,7 @@ void bind_schedules(nb::module_& operators) {
   const nb::class_<Tracer::Loop> loop(operators, "Loop");
   nb::class_<Tracer>(operators, "Tracer")
       .def("knob", &Tracer::knob)
+      .def("knobs", &Tracer::knobs)
       .def("skip", &Tracer::skip)
       .def("axes", &Tracer::axes)
       .def("reduction_axes", &Tracer::reduction_axes)

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NoReturn, TypeAlias, TypeVar
 
 import numpy as np
@@ -325,7 +326,7 @@ def compute(
     Without a `schedule`, Burnish finds its own. With one, that function is called now, once for
     every setting of its knobs.
     """
-    trace = None if schedule is None else lambda tracer: schedule(Schedule(tracer))
+    trace = None if schedule is None else partial(_trace, schedule)
     return Tensor(_native.compute(_name(name), _elements(shape), _formula(element), trace))
 
 
@@ -519,6 +520,15 @@ def _loops(*loops: object) -> list[Any]:
 
 def _formula(function: Formula) -> Callable[[list[Any]], Any]:
     return lambda indices: _element(function(*map(Expr, indices)))
+
+
+def _trace(schedule: Callable[[Schedule], None], tracer: Any) -> None:
+    try:
+        schedule(Schedule(tracer))
+    except Exception as error:
+        if knobs := tracer.knobs():
+            error.add_note("with the knobs " + " ".join(f"{k}={v}" for k, v in knobs.items()))
+        raise
 
 
 def _apply(function: str, *arguments: object) -> Expr:

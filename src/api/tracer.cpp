@@ -192,6 +192,11 @@ Tracer::Loop Tracer::vectorize(Loop loop, int64_t vectors) {
   constexpr int64_t most_vectors = 16;
   const int number = free_numbers({loop})[0];
   if (vector_) throw refusal("it vectorises two loops", "choose one, or fuse them first");
+  if (std::ranges::any_of(setting_.order,
+                          [&](int other) { return loops_[other].within.contains(number); }))
+    throw refusal(
+        fmt::format("it vectorises {}, which must lie outside its inner half", loops_[number].name),
+        "vectorise first, and split the loop that is left");
   if (vectors < 1 || vectors > most_vectors ||
       (loops_[number].reduces && !std::has_single_bit(static_cast<uint64_t>(vectors))))
     throw refusal(

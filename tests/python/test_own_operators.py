@@ -195,7 +195,7 @@ def random_schedule(seed, operands, log):
             loops[do("vectorize", loop, choose.choice([1, 2, 3]))] = kind
         homes = []
         if choose.random() < 0.7:
-            shared = choose.sample(list(loops), choose.choice([1, 2]))
+            shared = choose.sample(list(loops), len(loops))[: choose.choice([1, 2])]
             homes = [do("parallel", *shared)]
             loops = {loop: kind for loop, kind in loops.items() if loop not in shared}
         do("reorder", *choose.sample(list(loops), len(loops)))
@@ -424,10 +424,11 @@ def scheduled(schedule, shape=(8, 8)):
         (lambda: op.model(A, op.compute(op.dimension("n", 4), lambda i: 0)), "the dimension 'n'"),
         (
             lambda: scheduled(lambda s, i, j, k: s.split(i, s.knob("n", [2, 0]))),
-            "n=0: .*split by 0",
+            "(?s)split by 0.*n=0",
         ),
         (lambda: scheduled(lambda s, i, j, k: [s.split(i, 2), s.unroll(i)]), "already split"),
         (lambda: scheduled(lambda s, i, j, k: s.reorder(*s.split(i, 3)[::-1])), "lies outside"),
+        (lambda: scheduled(lambda s, i, j, k: s.vectorize(s.split(j, 3)[0])), "vectorise first"),
         (lambda: scheduled(lambda s, i, j, k: s.parallel(k)), "cannot be parallel"),
         (lambda: scheduled(lambda s, i, j, k: s.fuse(j, k)), "fuse each kind apart"),
         (lambda: scheduled(lambda s, i, j, k: s.vectorize(k, 3)), "a power of two"),
