@@ -86,13 +86,15 @@ Exprs Defined::compute(const Indices& at, std::span<const Operand> in) const {
     // A pass may have widened a half.
     return elements.emplace_back(Load{buffer, place}, cast(buffer.dtype(), operand(place))).second;
   };
+  // Where a test or a lookup folds away, what it leaves is offered again.
   const auto restate = [&](const Expr& x) -> std::optional<Expr> {
-    if (const auto* read = x.as<Load>())
+    if (const auto* read = x.as<Load>();
+        read && std::ranges::count(inputs, read->buffer, &Parameter::buffer) > 0)
       return element(read->buffer, pattern_ == Pattern::elementwise ? at : read->indices);
     if (const auto* found = x.as<Lookup>(); found && renewed.contains(found->var))
       return lookup(renewed.at(found->var), found->position, found->body);
     const auto* total = x.as<Reduced>();
-    if (!total) return std::nullopt;
+    if (!total || !renewed.contains(total->reduction->axes[0])) return std::nullopt;
     Reduction reduction = *total->reduction;
     for (Var& axis : reduction.axes) axis = renewed.at(axis);
     // A user's schedule counts on every loop.

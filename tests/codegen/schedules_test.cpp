@@ -216,6 +216,15 @@ const std::array subjects{
               const Value x = b.input({b.pick({1, 3}), b.length(), b.channels()});
               return ops::matmul(ops::matmul(x, ops::transpose(x, {0, 2, 1})), x);
             }},
+    Subject{"Distances", "pairwise",
+            [](Builder& b) {
+              const int64_t k = b.pick({2, 17, 64, 521}), n = b.channels();
+              const Value rows = b.input({b.pick({1, 3}), b.length(7), 1, k});
+              const Value columns =
+                  b.pick({0, 1}) == 0 ? b.constant({n, k}) : b.input({rows.dim(0), 1, n, k});
+              return ops::reduce(ops::elementwise(Fn::abs, {ops::sub(rows, columns)}),
+                                 b.pick({0, 1}) == 0 ? Reducer::sum : Reducer::max, {3});
+            }},
     Subject{"Pool", "stencil",
             [](Builder& b) {
               const Value x = ops::pad(b.image(b.channels()), {0, 0, 2, 1}, {0, 0, 2, 3},

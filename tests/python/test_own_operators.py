@@ -154,6 +154,18 @@ def test_dynamic_sizes_are_checked_on_each_run():
         module.run({"a": normal(2, 4, 9), "b": normal(2, 4, 8)})
 
 
+def test_a_test_of_indices_that_a_tile_of_a_chain_decides():
+    a = op.input("a", (op.dimension("m", 1), 7))
+    steps = op.compute(
+        a.shape, lambda i, j: op.where(i > 0, a[i - 1, j], 1) - op.where(j < 6, a[i, j + 1], 0)
+    )
+    pooled = op.compute((a.shape[0], 3), lambda i, j: op.max(2, lambda d: steps[i, 2 * j + d]))
+    x = normal(5, 7)
+    expected = np.pad(x[:-1], [(1, 0), (0, 0)], constant_values=1)[:, :6] - x[:, 1:]
+    module = burnish.compile(op.model(a, pooled))
+    assert_match(module.run({"a": x}), [expected.reshape(5, 3, 2).max(axis=2)])
+
+
 @pytest.mark.parametrize("is_constant", [False, True], ids=["input", "constant"])
 def test_distances_tune_with_no_template(is_constant):
     x, y = normal(2, 45, 70), normal(2, 53, 70, seed=1)

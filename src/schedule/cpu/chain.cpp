@@ -112,7 +112,8 @@ class Tiles {
     Kernel& piece = pieces_.emplace_back();
     Rewriter through_windows(places, [&](const Expr& x) -> std::optional<Expr> {
       const auto* read = x.as<Load>();
-      if (!read) return std::nullopt;
+      // A test that the tile decides leaves its chosen side, which is then offered again.
+      if (!read || windows_.contains(read->buffer)) return std::nullopt;
       const Load seen = look_through(*read);
       const auto input = std::ranges::find(kernel_.inputs, read->buffer, &Parameter::buffer);
       if (std::ranges::count(piece.inputs, seen.buffer, &Parameter::buffer) == 0)
