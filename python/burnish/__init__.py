@@ -10,7 +10,7 @@ module = burnish.compile(model, records="records.json")
 
 import atexit
 
-from burnish import _core
+from burnish import _core, _scratch
 from burnish._command import find_command
 from burnish._compile import compile
 from burnish._errors import Error, InputError, InternalError
@@ -48,6 +48,7 @@ __all__ = [
 __version__: str = _core.version
 
 _core.set_command(find_command())
-atexit.register(_core.end_errands)
+atexit.register(_scratch.remove_all)
+atexit.register(_core.end_errands)  # This runs first.
 for _name in __all__:  # For tracebacks and pickles.
     globals()[_name].__module__ = __name__

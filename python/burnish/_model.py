@@ -147,7 +147,7 @@ def load(
     source.precision = _core.Precision[precision]
     if calibration_data is not None:
         source.calibration_data = _samples_file(calibration_data, scratch)
-    return Model(source, name, scratch if any(scratch.path.iterdir()) else None)
+    return Model(source, name, scratch)
 
 
 def as_model(model: Model | ModelLike) -> Model:

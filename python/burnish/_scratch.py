@@ -6,15 +6,28 @@ import tempfile
 import weakref
 from pathlib import Path
 
+_owners: dict[Path, int] = {}  # The process that made each folder. A forked child only borrows it.
 
-def _remove(path: Path, owner: int) -> None:
-    if os.getpid() == owner:  # A forked child only borrows it.
+
+def _remove(path: Path) -> None:
+    if _owners.pop(path, None) == os.getpid():
         shutil.rmtree(path, ignore_errors=True)
 
 
-class Scratch:
-    """A private folder, which goes when this does."""
+def remove_all() -> None:
+    for path in list(_owners):
+        _remove(path)
 
-    def __init__(self) -> None:
-        self.path = Path(tempfile.mkdtemp(prefix="burnish-"))
-        weakref.finalize(self, _remove, self.path, os.getpid())
+
+class Scratch:
+    """A private folder, which is made when it is first wanted and goes when this does."""
+
+    _path: Path | None = None
+
+    @property
+    def path(self) -> Path:
+        if self._path is None:
+            self._path = Path(tempfile.mkdtemp(prefix="burnish-"))
+            _owners[self._path] = os.getpid()
+            weakref.finalize(self, _remove, self._path).atexit = False
+        return self._path
