@@ -157,7 +157,7 @@ def load(
         from burnish.operators import _stand_in  # It imports this module.
 
         _stand_in(source, operators)
-    return Model(source, name, scratch if any(scratch.path.iterdir()) else None)
+    return Model(source, name, scratch)
 
 
 def as_model(model: Model | ModelLike) -> Model:
