@@ -46,7 +46,8 @@ def main() -> None:
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2], metavar="N")
     parser.add_argument("--seconds", type=float, default=10, help="to tune each; default: 10")
     options = parser.parse_args()
-    rows, shares = [], []
+    rows: list[list[str]] = []
+    shares = []
     with tempfile.TemporaryDirectory() as folder:
         for threads in options.threads:
             peak = machine.FmaLoop(threads, Path(folder)).peak_gflops()

@@ -6,9 +6,8 @@ Usage: distances.py [TRIALS]. It leaves distances.tar, for `burnish run` or the 
 import sys
 from collections.abc import Callable
 
-import numpy as np
-
 import burnish
+import numpy as np
 from burnish import operators as op
 
 BATCH, POINTS, DEPTH = 4, 256, 64

@@ -184,7 +184,7 @@ def test_distances_tune_with_no_template(is_constant):
 def random_schedule(seed, operands, log):
     def schedule(s):
         choose = random.Random(seed)
-        loops = {loop: "space" for loop in s.axes} | {loop: "sum" for loop in s.reduction_axes}
+        loops = dict.fromkeys(s.axes, "space") | dict.fromkeys(s.reduction_axes, "sum")
         names = {loop: f"L{i}" for i, loop in enumerate(loops)}
 
         def do(directive, *arguments):
