@@ -42,7 +42,7 @@ endforeach()
 add_subdirectory(fuzz)
 
 # These spawn the command as their worker.
-foreach(test IN ITEMS device_test tune_test)
+foreach(test IN ITEMS api_test device_test tune_test)
   if(TARGET ${test})
     add_dependencies(${test} burnish)
   endif()

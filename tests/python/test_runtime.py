@@ -116,7 +116,7 @@ def test_the_compilers_example_defines_tunes_and_runs_an_operator(prefix):
 
 def test_the_compiler_exports_its_namespace_and_no_more(prefix):
     [library] = prefix.rglob("libburnish_compiler.so")
-    exported = tool("nm", "-DC", "--defined-only", "-j", library).splitlines()
+    exported = tool("nm", "-DCg", "--defined-only", "-j", library).splitlines()
     assert {tuple(name.split("::")[:2]) for name in exported} == {("burnish", "compiler")}
 
 
