@@ -16,8 +16,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-# The libraries that we link to are found in the files. These are what we start or load later.
+# dpkg-shlibdeps finds the libraries that we link to, but for LLVM's, and not what we start or load.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS lld-${llvm_major})
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libllvm${llvm_major}, lld-${llvm_major}")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "llvm-${llvm_major}, libssl3 | libssl3t64")
 include(CPack)
