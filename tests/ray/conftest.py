@@ -1,80 +1,69 @@
-"""Real Ray clusters, which keep to loopback."""
+"""Real Ray clusters, which keep to loopback. Each node has its own raylet, store and workers."""
 
 import contextlib
 import os
-import shutil
-import socket
-import subprocess
-import sys
+import secrets
 import tempfile
-from pathlib import Path
+from unittest import mock
 
 import psutil
 import pytest
+from package import environment
 
 # Before Ray is imported. Without the first, it trades 127.0.0.1 for this machine's outer address.
 os.environ |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
-
-from package import environment
-
-from bench.pool.daemons import eventually
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+os.environ |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
 
 
 class Cluster:
-    def __init__(self, folder):
-        self.folder, self.nodes = folder, []
-        # Even with statistics off, a head asks the clouds' metadata services where it is, unless it
-        # finds this file.
-        (folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-        self.port = free_port()
-        self.address = f"127.0.0.1:{self.port}"
+    def __init__(self):
+        from ray import cluster_utils
 
-    def start_head(self):
-        flags = "--include-dashboard=false", "--disable-usage-stats", f"--temp-dir={self.folder}"
-        self.start("--head", f"--port={self.port}", "--num-cpus=0", *flags)
+        self._ray, self.nodes = cluster_utils.Cluster(), []
 
-    def start(self, *flags, **variables):
-        log = self.folder / f"node-{len(self.nodes)}.log"
-        first_port = 20000 + 500 * len(self.nodes)
-        command = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", *flags]
-        command += ["--node-ip-address=127.0.0.1", "--object-store-memory=100000000"]
-        command += ["--num-gpus=0", '--resources={"TPU": 0}']  # So that it looks for neither.
-        command += [f"--min-worker-port={first_port}", f"--max-worker-port={first_port + 499}"]
-        with log.open("w") as output:
-            variables = environment(HOME=str(self.folder), PYTHONUNBUFFERED="1", **variables)
-            node = psutil.Popen(command, env=variables, stdout=output, stderr=subprocess.STDOUT)
-        self.nodes.append(node)
-        eventually(lambda: "runtime started" in log.read_text() or node.poll() is not None, 120)
-        assert node.poll() is None, log.read_text()
-        return node
+    @property
+    def address(self):
+        return self._ray.address
 
     def add_node(self, cpus=1, **variables):
-        return self.start(f"--address={self.address}", f"--num-cpus={cpus}", **variables)
+        """Returns its raylet's process. The first is the head."""
+        # Even with itself and statistics off, the dashboard's process would call Ray's makers and
+        # the clouds' metadata services. So it is never started.
+        no_dashboard = mock.patch("ray._private.node.Node.start_api_server")
+        with no_dashboard, mock.patch.dict(os.environ, environment(**variables)):
+            node = self._ray.add_node(
+                node_ip_address="127.0.0.1",
+                num_cpus=cpus,
+                num_gpus=0,
+                resources={"TPU": 0},  # So that it looks for neither.
+                include_dashboard=False,
+                no_monitor=True,
+            )
+        self.nodes.append(psutil.Process(node.all_processes["raylet"][0].process.pid))
+        return self.nodes[-1]
 
     @staticmethod
     def kill(node):
         """As a power cut would."""
         with contextlib.suppress(psutil.NoSuchProcess):
-            for process in [*node.children(recursive=True), node]:
+            for process in [node, *node.children(recursive=True)]:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     process.kill()
-        node.wait()
+
+    def close(self):
+        for node in self.nodes:
+            self.kill(node)
+        self._ray.shutdown()
 
 
 @pytest.fixture
 def cluster(tmp_path, monkeypatch):
+    """Its head offers no CPUs."""
     monkeypatch.chdir(tmp_path)
-    folder = Path(tempfile.mkdtemp(prefix="ray"))  # A socket's path must be short.
-    made = Cluster(folder)
-    try:
-        made.start_head()
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,  # Short, for sockets.
+        contextlib.closing(Cluster()) as made,
+    ):
+        monkeypatch.setenv("RAY_TMPDIR", folder)
+        made.add_node(cpus=0)
         yield made
-    finally:
-        for node in reversed(made.nodes):
-            made.kill(node)
-        shutil.rmtree(folder, ignore_errors=True)
