@@ -3,6 +3,7 @@
 import contextlib
 import socket
 from pathlib import Path
+from unittest import mock
 
 import logs
 import psutil
@@ -31,7 +32,7 @@ def assert_whole(count):
     assert [record for record in logs.records() if "failure" in record] == []
 
 
-def test_a_node_is_lost_midway(cluster, capsys):
+def test_a_node_is_lost_midway(cluster, capsys, monkeypatch):
     doomed, survivor = cluster.add_node(), cluster.add_node()
     m, seen, before = small_network(8), [], []
 
@@ -45,11 +46,15 @@ def test_a_node_is_lost_midway(cluster, capsys):
             before.append(LOG.read_text().rpartition("\n")[0])
             cluster.kill(doomed)
 
+    # Only this process's LLVM: the nodes have their own.
+    built_here = mock.Mock(wraps=burnish._core.emit)
+    monkeypatch.setattr(burnish._core, "emit", built_here)
     model = burnish.load(m.save())
     burnish.tune(model, LOG, trials=96, ray_address=cluster.address, callbacks=[watch])
     assert LOG.read_text().startswith(before[0])
     assert before[0].count('"schedule"') < 80
     assert len(seen) == 96
+    assert built_here.call_count < 24
     assert_whole(96)
     messages = capsys.readouterr().err
     assert (messages.count("note: using Ray's node"), messages.count("note: lost Ray's node")) == (
