@@ -51,5 +51,5 @@ __version__: str = _core.version
 _core.set_command(find_command())
 atexit.register(_scratch.remove_all)
 atexit.register(_core.end_errands)  # This runs first.
-for _name in __all__:  # For tracebacks and pickles.
-    globals()[_name].__module__ = __name__
+for _kind in Error, InputError, InternalError, StopTuning:  # For tracebacks.
+    _kind.__module__ = __name__

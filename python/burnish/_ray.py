@@ -307,10 +307,9 @@ def join(
         if not ray.is_initialized():
             _connect(address)
             stack.callback(ray.shutdown)
-        elif address != "auto" and not address.startswith("ray://"):
-            if address != (connected := ray.get_runtime_context().gcs_address):
-                cause = f"this program is connected to Ray at {connected}"
-                raise Error(f"ray_address {address!r}", cause, "give 'auto' to use that cluster")
+        elif address not in ("auto", connected := ray.get_runtime_context().gcs_address):
+            cause = f"this program is connected to Ray at {connected}"
+            raise Error(f"ray_address {address!r}", cause, "give 'auto' to use that cluster")
         cluster = Cluster(address, target, most_nodes, wait_seconds)
         stack.callback(cluster.close)
         yield cluster

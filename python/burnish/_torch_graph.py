@@ -71,7 +71,7 @@ def split(whole: fx.GraphModule) -> tuple[fx.GraphModule, fx.GraphModule]:
     inputs = whole.graph.find_nodes(op="placeholder")
     [output] = whole.graph.find_nodes(op="output")
     owners = Counter(x for node in {*inputs, *output.all_input_nodes} for x in _storages(node))
-    ending, results = fx.Graph(), []
+    ending, results = fx.Graph(), list[fx.Node]()
     copies = {node: ending.placeholder(node.name) for node in inputs}
     given = ending.placeholder("compiled_results")
 

@@ -147,7 +147,7 @@ def tune(
         timeout: Seconds after which a candidate has failed. Default: 10.
         parallel: Threads that build candidates.
         seed: For the tuner and the test inputs.
-        worker: The command that starts the worker, as ["ssh", "board", "burnish-runtime", "worker"].
+        worker: What starts the worker, such as ["ssh", "board", "burnish-runtime", "worker"].
         rpc_tracker: "HOST:PORT", to use the devices that it has of `rpc_key`.
         rpc_server: "HOST:PORT", to use this one device.
         rpc_priority: A higher one goes first in the tracker's queue.

@@ -16,7 +16,7 @@ from onnx.backend import base
 from burnish import Error, InferenceSession, load
 
 
-class BackendRep(base.BackendRep):
+class BackendRep(base.BackendRep):  # type: ignore[misc]
     """A compiled model."""
 
     def __init__(self, session: InferenceSession) -> None:
@@ -29,7 +29,7 @@ class BackendRep(base.BackendRep):
         return outputs
 
 
-class Backend(base.Backend):
+class Backend(base.Backend):  # type: ignore[misc]
     @classmethod
     def supports_device(cls, device: str) -> bool:
         """For another device, give `prepare` a `target`."""

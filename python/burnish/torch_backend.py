@@ -193,7 +193,7 @@ def compile_graph(
     mode: str | None = None,
     options: Mapping[str, Any] | None = None,
 ) -> Callable[..., Any]:
-    """What `backend="burnish"` names. A graph that Burnish cannot run is left to PyTorch, with a warning.
+    """What `backend="burnish"` names. A graph that it cannot run stays with PyTorch.
 
     Args:
         options: `records`, `target` and `threads` are as for `compile`, and `precision` as for

@@ -11,8 +11,9 @@ import pytest
 import ray
 from harness import assert_match, onnx_runtime
 from logs import CONV, LOG
+from manual import examples, write_files
 from networks import small_network
-from package import burnish
+from package import burnish, run_script
 
 from bench.pool.daemons import eventually
 
@@ -123,6 +124,14 @@ def test_a_run_that_cannot_go_on_ends_and_resumes(cluster):
     finished = len(logs.trials())
     assert 2 <= finished < 24
     assert_whole(finished)
+
+
+def test_the_manual(cluster):
+    cluster.add_node()
+    write_files()
+    [example] = examples("ray.md", "python")
+    run_script(example.replace("time_budget=1", "trials=4"))
+    assert_whole(4)
 
 
 def test_an_address_with_no_cluster_is_refused(tmp_path):

@@ -8,6 +8,7 @@ import pytest
 import torch
 from builder import Model
 from harness import assert_match
+from manual import examples
 from package import burnish, environment, run_script
 from torch import nn
 from torch.utils._pytree import tree_leaves
@@ -156,6 +157,12 @@ def test_a_graph_is_tuned_on_request():
         compiled(layers(), budget=3)(x)
 
 
+def test_the_manual():
+    [example] = [block for block in examples("python.md", "python") if "import torch" in block]
+    assert run_script(example + "print(tuple(scores.shape))") == "(1, 1000)\n"
+    assert entries() == 1
+
+
 def test_a_module_takes_tensors():
     m = Model()
     m.case("Neg", m.input(3, 2))
@@ -173,7 +180,8 @@ def test_the_order_of_imports_makes_no_difference(imports):
     script = f"""
         import {imports}
 
-        x, options = torch.ones(8, 64), {{"records": "log.json", "time_budget": 2, "fallback": False}}
+        x = torch.ones(8, 64)
+        options = {{"records": "log.json", "time_budget": 2, "fallback": False}}
         print(torch.compile(lambda x: x @ x.T, backend="burnish", options=options)(x).mean().item())
     """
     assert run_script(script, env=environment()) == "64.0\n"
