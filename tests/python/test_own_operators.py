@@ -2,18 +2,19 @@
 
 import math
 import random
-import re
 import runpy
 import sys
 from pathlib import Path
 
-import burnish
 import numpy as np
 import onnx
 import pytest
 from builder import Model
-from burnish import operators as op
 from harness import ROOT, TARGETS, assert_match, normal, onnx_runtime, run
+from manual import examples
+from package import burnish
+
+op = burnish.operators
 
 
 class Cases:
@@ -488,9 +489,8 @@ def test_the_manual():
     m = Model()
     m.case("Snake", m.input(4, 6), domain="com.example")
     m.save("vocoder.onnx")
-    page = (ROOT / "docs/own-operators.md").read_text()
     names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    exec("\n".join(examples("own-operators.md", "python")), names)
     [x] = m.feeds.values()
     assert_match(burnish.compile(names["model"]).run(m.feeds), [x + np.sin(x) ** 2])
     x = normal(3, 1000)
