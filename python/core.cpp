@@ -1,5 +1,6 @@
 #include <system_error>
 
+#include "device/failure.h"
 #include "errand.h"
 #include "support/error.h"
 #include "support/file.h"
@@ -13,6 +14,11 @@ void raise_ours(const char* kind, const Diagnosis& diagnosis) {
                                .attr("from_core")(kind, to_str(diagnosis.where),
                                                   to_str(diagnosis.cause), to_str(diagnosis.cure));
   PyErr_SetObject(error.type().ptr(), error.ptr());
+}
+
+void raise_bug(const std::exception& error) {
+  raise_ours("InternalError", {.where = "this is a bug in Burnish, which is worth reporting",
+                               .cause = error.what()});
 }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
@@ -29,8 +35,9 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   } catch (const std::system_error& error) {
     raise_ours("Error", {.cause = error.what()});
   } catch (const std::logic_error& error) {
-    raise_ours("InternalError", {.where = "this is a bug in Burnish, which is worth reporting",
-                                 .cause = error.what()});
+    raise_bug(error);
+  } catch (const Failure& error) {
+    raise_bug(error);
   }
 }
 

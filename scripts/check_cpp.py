@@ -60,7 +60,9 @@ def find_units(build: Path) -> list[Unit]:
     units: list[Unit] = []
     flags: dict[Path, Words] = defaultdict(lambda: [f"-I{ROOT}/include"])
     left = {
-        f for top in ("src", "tests", "bench", "examples") for f in ROOT.glob(f"{top}/**/*.cpp")
+        f
+        for top in ("src", "tests", "bench", "examples", "python")
+        for f in ROOT.glob(f"{top}/**/*.cpp")
     }
 
     def add(files: Iterable[Path], own_flags: Words) -> None:
