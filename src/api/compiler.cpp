@@ -91,9 +91,9 @@ std::shared_ptr<const ModelSource> source_of(std::string name, InputShapes shape
 }
 
 template <class Number>
-std::optional<Number> positive(std::optional<Number> number, std::string name, int64_t most) {
+std::optional<Number> positive(std::optional<Number> number, const char* name, int64_t most) {
   if (!number || (*number > 0 && *number <= static_cast<Number>(most))) return number;
-  throw UserError({.where = std::move(name),
+  throw UserError({.where = name,
                    .cause = fmt::format("{} is out of range", *number),
                    .cure = fmt::format("give a positive number, up to {}", most)});
 }
