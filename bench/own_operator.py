@@ -18,6 +18,7 @@ from bench.report import table
 
 SIZES = [(8, 512, 512, 128), (32, 128, 128, 64), (2, 1000, 1000, 300)]
 LEAST_SHARE = 0.5
+ROUNDS = 5
 
 
 def define(batch: int, m: int, n: int, depth: int) -> burnish.Model:
@@ -28,23 +29,28 @@ def define(batch: int, m: int, n: int, depth: int) -> burnish.Model:
     return op.model([a, b], distances)
 
 
-def gflops_of(module: burnish.Module, batch: int, m: int, n: int, depth: int) -> float:
-    """Once its result has been checked."""
+def gflops_of(modules: list[burnish.Module], batch: int, m: int, n: int, depth: int) -> list[float]:
+    """Once checked, they take turns. Each counts with its fastest round, as the peak does."""
     random = np.random.default_rng(0)
     a, b = (random.standard_normal((batch, rows, depth), dtype=np.float32) for rows in (m, n))
-    [result] = module.run({"a": a, "b": b})
     x, y = a.astype(np.float64), b.astype(np.float64)
-    expected = (x * x).sum(-1)[:, :, None] + (y * y).sum(-1)[:, None] - 2 * x @ y.swapaxes(1, 2)
-    if fault := mismatch(result, expected.astype(np.float32)):
-        raise SystemExit(f"the distances are wrong: {fault}")
-    timing = module.benchmark({"a": a, "b": b}, repeat=21, min_repeat_ms=10)
-    return float(3 * batch * m * n * depth / timing.median_ms / 1e6)
+    expected = (
+        (x * x).sum(-1)[:, :, None] + (y * y).sum(-1)[:, None] - 2 * np.einsum("sik,sjk->sij", x, y)
+    )
+    for module in modules:
+        if fault := mismatch(module.run({"a": a, "b": b})[0], expected.astype(np.float32)):
+            raise SystemExit(f"the distances are wrong: {fault}")
+    rounds_ms = [
+        [module.benchmark({"a": a, "b": b}, min_repeat_ms=10).median_ms for module in modules]
+        for _ in range(ROUNDS)
+    ]
+    return [3 * batch * m * n * depth / min(ms) / 1e6 for ms in zip(*rounds_ms, strict=True)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m bench.own_operator", description=__doc__)
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2], metavar="N")
-    parser.add_argument("--seconds", type=float, default=10, help="to tune each; default: 10")
+    parser.add_argument("--seconds", type=float, default=5, help="to tune each; default: 5")
     options = parser.parse_args()
     rows: list[list[str]] = []
     shares = []
@@ -56,10 +62,11 @@ def main() -> None:
                 burnish.tune(
                     model, records, threads=threads, time_budget=options.seconds, quiet=True
                 )
-                untuned, tuned = (
-                    gflops_of(burnish.compile(model, log, threads=threads, quiet=True), *sizes)
+                modules = [
+                    burnish.compile(model, log, threads=threads, quiet=True)
                     for log in (None, records)
-                )
+                ]
+                untuned, tuned = gflops_of(modules, *sizes)
                 shares.append(tuned / peak)
                 figures = [f"{gflops:.1f}" for gflops in (untuned, tuned, peak)]
                 rows.append(

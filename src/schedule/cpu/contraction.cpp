@@ -307,7 +307,8 @@ Target seen_by(const Contraction& form, Target target) {
   // Its products wait in a register to be added.
   if (dot == Dot::x86_pairs) --target.vector_registers;
   if (form.instructions > 1) {
-    --target.vector_registers;
+    // One for what a term computes on the way. LLVM overlaps two terms, and would spill a total.
+    target.vector_registers -= 2;
     target.fmas_per_cycle /= form.instructions;
   }
   return target;
