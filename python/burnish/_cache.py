@@ -83,7 +83,7 @@ def compile_cached(
         module = Module(file, threads, 0, None)
         if not isinstance(module._loaded, Error):
             with contextlib.suppress(OSError):
-                file.touch()
+                os.utime(file)
             return module
 
     module = compile(make_model(), log, target=target, threads=threads)

@@ -34,18 +34,15 @@ def assert_whole(count):
 
 
 def test_a_node_is_lost_midway(cluster, capsys, monkeypatch):
-    doomed, survivor = cluster.add_node(), cluster.add_node()
+    nodes = cluster.add_node(), cluster.add_node()
     m, seen, before = small_network(8), [], []
 
     def watch(trial):
         seen.append(trial)
-        if (
-            not before
-            and len(seen) >= 12
-            and all(processes(x, "worker") for x in (doomed, survivor))
-        ):
+        workers = {node: worker for node in nodes for worker in processes(node, "worker")}
+        if not before and len(seen) >= 12 and len(workers) == 2:
             before.append(LOG.read_text().rpartition("\n")[0])
-            cluster.kill(doomed)
+            cluster.kill(max(nodes, key=lambda node: sum(workers[node].cpu_times()[:2])))
 
     # Only this process's LLVM: the nodes have their own.
     built_here = mock.Mock(wraps=burnish._core.emit)
