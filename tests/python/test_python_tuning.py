@@ -4,6 +4,7 @@ import contextlib
 import io
 import os
 import pty
+import re
 import signal
 import sys
 import threading
@@ -190,13 +191,22 @@ def test_ctrl_c_is_a_keyboard_interrupt(work, is_under_way):
         assert not any("failure" in record for record in logs.records())
 
 
+def without_notices(shown):
+    """A busy machine gets one."""
+    return re.sub(r"note: .*\n", "", shown)
+
+
 def test_a_terminal_has_one_line_redrawn(monkeypatch):
     ours, theirs = pty.openpty()
     monkeypatch.setenv("TERM", "xterm")
     with open(theirs, "w") as terminal, contextlib.redirect_stderr(terminal):
         burnish.tune(MATMUL, LOG, trials=3, tasks=[0])
-        shown = os.read(ours, 4096).decode()
+    received = b""
+    with contextlib.suppress(OSError):  # That is how a closed terminal ends.
+        while more := os.read(ours, 4096):
+            received += more
     os.close(ours)
+    shown = without_notices(received.decode())
     assert all(f"({done}/3)" in shown for done in (1, 2, 3))
     assert shown.startswith("\r\x1b[K[Task")
     assert shown.count("\n") == 1
@@ -206,6 +216,6 @@ def test_a_notebook_has_one_line_redrawn_without_escapes():
     stream = type("OutStream", (io.StringIO,), {"__module__": "ipykernel.iostream"})()
     with contextlib.redirect_stderr(stream):
         burnish.tune(MATMUL, LOG, trials=3, tasks=[0])
-    shown = stream.getvalue()
+    shown = without_notices(stream.getvalue())
     assert all(f"({done}/3)" in shown for done in (1, 2, 3))
     assert (shown.count("\n"), shown.count("\x1b")) == (1, 0)
