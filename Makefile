@@ -3,10 +3,17 @@
 #   make                build/bin/burnish
 #   make runtime        the runtime alone, for this machine: no LLVM is needed
 #   make runtimes       the runtime, packed for ARM Linux and for Windows, in build/packs
+#   make python         the Python package, in build/python
 #   make demo           tune, compile and run ResNet-18
 #   make test           the C++ tests, then the tests against ONNX Runtime
 #   make test-models    whole networks against ONNX Runtime and PyTorch (a large download)
 #   make test-tensorflow  the TensorFlow and TFLite readers against TensorFlow and LiteRT
+#   make test-torch     torch.compile's backend against eager PyTorch (a large download)
+#   make test-ray       tuning on real Ray clusters, on loopback
+#   make test-packages  the wheel, a git URL and the .deb, each installed and used
+#   make test-vta       random instruction streams on both of VTA's simulators
+#   make gpu-kit        what test-gpu and bench-gpu need on a machine that cannot build Burnish
+#   make test-gpu       kernels, tuning and models on an NVIDIA GPU
 #   make test-nodes     the onnx package's node tests, beside ONNX Runtime
 #   make test-sanitize  `make test` under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make test-graphs    10,000 random graphs against ONNX Runtime
@@ -17,6 +24,9 @@
 #   make bench-tensorflow  Keras's networks from each format, beside TensorFlow and LiteRT
 #   make bench-runtime  the size of the runtime, and its time to load a model
 #   make bench-pool     a crowded tracker, and tuning on more and more devices
+#   make bench-gpu      ResNet-50 and BERT on an NVIDIA GPU, beside cuDNN and cuBLAS
+#   make bench-vta      ResNet-18 and its layers on VTA's simulator and RTL
+#   make bench-python   a call from Python, and torch.compile beside Inductor
 #   make lint, format   check, or fix, the style of C++ and Python
 #
 # ARGS goes to pytest, the node tests or the benchmark: make test ARGS="-k conv"
@@ -28,11 +38,12 @@ READERS ?= messages model npz
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 build_dir := $(if $(filter sanitize,$(PRESET)),build-sanitize,build)
-cpp_files = $(shell find bench examples include src tests -name '*.cpp' -o -name '*.c' -o -name '*.h' -o -name '*.hpp' | sort)
+cpp_files = $(shell find bench examples include python src tests -name '*.cpp' -o -name '*.c' -o -name '*.h' -o -name '*.hpp' | sort)
 platforms := aarch64-linux armv7-linux x86_64-windows
 export BURNISH := $(CURDIR)/$(build_dir)/bin/burnish
 
 .PHONY: burnish everything configure runtime runtimes demo test test-models test-tensorflow test-nodes test-sanitize test-graphs fuzz bench bench-tuning bench-precision bench-tensorflow bench-runtime bench-pool lint format
+.PHONY: python cuda test-torch test-ray test-packages test-vta gpu-kit gpu-command test-gpu bench-gpu bench-vta bench-python
 .NOTPARALLEL:
 
 burnish: configure
@@ -52,6 +63,18 @@ configure:
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check -r requirements/$*.txt
 	touch $@
 
+python: .venv-python/installed configure
+	cmake --preset $(PRESET) --log-level=NOTICE -DBURNISH_PYTHON=ON \
+	  -DPython_EXECUTABLE=$(CURDIR)/.venv-python/bin/python
+	cmake --build --preset $(PRESET) --target burnish burnish_python
+
+# NVRTC, ptxas and cuda.h, for the tests: this machine's toolkit, or else NVIDIA's wheels.
+ifeq ($(wildcard $(or $(CUDA_HOME),/usr/local/cuda)/bin/ptxas),)
+export CUDA_HOME := $(CURDIR)/.venv-cuda/toolkit
+cuda: .venv-cuda/installed
+	ln -sfn $$(echo $(CURDIR)/.venv-cuda/lib/*/site-packages/nvidia/cu13) $(CUDA_HOME)
+endif
+
 runtime:
 	@scripts/install-packages runtime
 	scripts/pack-runtime runtime
@@ -63,17 +86,48 @@ runtimes:
 demo: burnish
 	@scripts/demo $(build_dir)/bin/burnish $(build_dir)/demo
 
-test: everything runtimes .venv-test/installed
+test: $(if $(filter sanitize,$(PRESET)),,python) everything runtimes cuda .venv-test/installed
 	@scripts/install-packages test
 	ctest --preset $(PRESET) --parallel $(JOBS)
 	.venv-test/bin/python -m pytest tests/python $(ARGS)
 
-test-models: burnish .venv-bench/installed
+test-models: everything cuda .venv-bench/installed
+	@scripts/install-packages test
 	.venv-bench/bin/python -m pytest tests/models $(ARGS)
 
-test-tensorflow: burnish .venv-tensorflow/installed
-	@scripts/install-packages samples
+test-tensorflow: python burnish .venv-tensorflow/installed
+	@scripts/install-packages samples opencl
 	.venv-tensorflow/bin/python -m pytest tests/tensorflow $(ARGS)
+
+test-torch: python .venv-bench/installed
+	.venv-bench/bin/python -m pytest tests/torch $(ARGS)
+
+test-ray: python .venv-ray/installed
+	.venv-ray/bin/python -m pytest tests/ray $(ARGS)
+
+test-vta: everything
+	@scripts/install-packages test
+	$(build_dir)/bin/runtime_test --gtest_also_run_disabled_tests --gtest_filter='Vta*.DISABLED_*'
+
+# A machine with a GPU often has no LLVM and no network. There the command comes from the kit, and
+# $(PYTHON) must have pytest, ONNX, ONNX Runtime and, for the benchmark, PyTorch and its model libraries.
+gpu_kit := build/bundle/burnish-$(shell uname -m)-linux.tar.xz
+gpu-kit: burnish
+	scripts/pack-bundle
+
+ifeq ($(wildcard $(build_dir)/build.ninja)$(wildcard $(gpu_kit)),$(gpu_kit))
+test-gpu bench-gpu: export BURNISH := $(CURDIR)/build/bundle/burnish/bin/burnish
+gpu-command:
+	test $(gpu_kit) -ot build/bundle/burnish || { tar -xf $(gpu_kit) -C build/bundle && touch build/bundle/burnish; }
+else
+gpu-command: burnish
+endif
+
+test-gpu: gpu-command
+	$(PYTHON) -m pytest tests/gpu $(ARGS)
+
+bench-gpu: gpu-command
+	$(PYTHON) -m bench.gpu $(ARGS)
 
 test-nodes: burnish .venv-test/installed
 	.venv-test/bin/python -m conformance $(ARGS)
@@ -117,10 +171,18 @@ bench-runtime: burnish runtime runtimes .venv-test/installed
 bench-pool: burnish .venv-test/installed
 	.venv-test/bin/python -m bench.pool $(ARGS)
 
+bench-vta: burnish .venv-bench/installed
+	@scripts/install-packages test
+	.venv-bench/bin/python -m bench.vta $(ARGS)
+
+bench-python: python .venv-bench/installed
+	PYTHONPATH=$(build_dir)/python .venv-bench/bin/python -m bench.python $(ARGS)
+
 # After the build, since clang-tidy needs the headers that it generates.
-lint: burnish .venv-lint/installed
+lint: python burnish cuda .venv-lint/installed
 	@scripts/install-packages cross lint
 	@echo clang-format; clang-format-22 --dry-run --Werror $(cpp_files)
+	hardware/vta/lint
 	.venv-lint/bin/ruff check
 	.venv-lint/bin/ruff format --check
 	.venv-lint/bin/mypy

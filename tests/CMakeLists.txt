@@ -40,7 +40,7 @@ foreach(layer IN LISTS BURNISH_LAYERS)
 endforeach()
 
 # Oclgrind stands in for the OpenCL driver. It reports what it finds, and carries on.
-find_library(OCLGRIND_DRIVER oclgrind-rt-icd PATH_SUFFIXES oclgrind)
+set(OCLGRIND_DRIVER /usr/lib/oclgrind/liboclgrind-rt-icd.so CACHE FILEPATH "Oclgrind as an ICD")
 add_test(NAME GpuSchedules.UnderOclgrind COMMAND codegen_test --gtest_filter=*GpuSchedules*)
 set(oclgrind OCL_ICD_VENDORS=${OCLGRIND_DRIVER} OCLGRIND_DATA_RACES=1 OCLGRIND_UNIFORM_WRITES=1
              OCLGRIND_CHECK_API=1 OCLGRIND_LOCAL_MEM_SIZE=65536)

@@ -59,7 +59,7 @@ std::vector<Flag> add_model_flags(const Command& command, Options& options) {
                      constexpr std::array types{DType::f32, DType::bf16, DType::f16, DType::i8};
                      source.precision = types.at(choice(text, "fp32 bf16 fp16 int8"));
                    }),
-      command.flag("--calibration-data", "NPZ", "Sample inputs, for --precision int8",
+      command.flag("--calibration-data", "NPZ", "Sample inputs, for --precision int8 and for VTA",
                    [&](Text text) { source.calibration_data = to_path(text); })};
 }
 

@@ -51,7 +51,8 @@ void build_library(std::span<const Assembly> modules, const Target& target,
     std::vector<OffloadedCode> codes(functions.size());
     for_each_in_parallel(std::ssize(functions), [&](int64_t i) {
       if (functions[i].is_offloaded)
-        codes[i] = compile_offloaded(assembly.program, i, target, options.emit);
+        codes[i] = compile_offloaded(assembly.program, i, target,
+                                     options.emits_cuda ? options.emit : nullptr);
     });
     for (const OffloadedCode& code : codes) {
       if (options.source) *options.source += code.source;

@@ -31,6 +31,7 @@ struct LibraryOptions {
   // If set, it stands in for emit_object(). The weights must be left out then, and nothing is
   // dumped.
   std::function<std::string(std::string_view input)> emit;
+  bool emits_cuda = false;  // That gets the CUDA source too, so a kernel that spills is refused.
 };
 
 // Writes a library with one module for each program. Several threads may call this at once.

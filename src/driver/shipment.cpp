@@ -3,13 +3,17 @@
 #include <fmt/format.h>
 
 #include <cctype>
+#include <cmath>
 
 #include "codegen/header.h"
 #include "driver/graph_json.h"
 #include "runtime/package.h"
 #include "runtime/params.h"
+#include "support/host.h"
+#include "support/process.h"
 #include "support/tar.h"
 #include "target/triple.h"
+#include "tune/emitter.h"
 
 namespace burnish {
 namespace {
@@ -141,6 +145,11 @@ void Shipment::write_package(const Assembly& assembly, const Graph& graph, Libra
   const Path built = folder_.path() / name;
   ParamsWriter params(built);
   library.params = &params;
+  // In a process of its own, LLVM can be interrupted, and cannot take the host down with it.
+  if (current_host())
+    library.emit = [&](std::string_view bitcode) {
+      return emit_apart({to_text(own_executable()), "emitter"}, target_, bitcode, INFINITY);
+    };
   build_library({&assembly, 1}, target_, built, library);
   params.commit();
 

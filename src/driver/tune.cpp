@@ -92,6 +92,8 @@ int building_threads(const TuneOptions& options) {
 
 Lab open_lab(const TuneOptions& options, const Target& target, Devices& devices, Journal& journal,
              int64_t model_weights_bytes) {
+  Measuring measuring = options.measuring;
+  if (target.vta) vta::prepare_measuring(*target.vta, measuring);
   return {.target = target,
           .build = make_builder({.target = target,
                                  .emitter = {to_text(own_executable()), "emitter"},
@@ -100,7 +102,7 @@ Lab open_lab(const TuneOptions& options, const Target& target, Devices& devices,
                                  .remote_emitter = options.cluster.value_or(Cluster()).emitter}),
           .devices = devices,
           .journal = journal,
-          .measuring = options.measuring,
+          .measuring = measuring,
           .model_weights_bytes = model_weights_bytes,
           .watcher = options.watcher,
           .builds_remotely = options.cluster.has_value()};

@@ -9,9 +9,9 @@
 #include "ir/rows.h"
 #include "ir/tilings.h"
 #include "ops/conv.h"
+#include "ops/defined.h"
 #include "ops/vta/packed_layer.h"
 #include "target/gpu.h"
-#include "ops/defined.h"
 
 namespace burnish {
 namespace {
@@ -75,8 +75,9 @@ class Chainer {
   ValueId owner(ValueId value) const { return placed_.placements[value].owner; }
   Pattern pattern(size_t kernel) const { return groups_[kernel].nodes[0]->op->pattern(); }
 
-  // A user's heavy operator has schedules that no stage of a chain can take.
+  // VTA's layers and a user's heavy operators have schedules that no stage of a chain can take.
   bool keeps_its_loops(size_t kernel) const {
+    if (groups_[kernel].nodes[0]->as<ops::PackedLayer>()) return true;
     const auto* op = groups_[kernel].nodes[0]->as<ops::Defined>();
     return op && (op->own_schedule() || op->pattern() == Pattern::reuse);
   }
@@ -85,7 +86,8 @@ class Chainer {
   bool are_linked(size_t i) const {
     const auto is_plain = [&](size_t kernel) {
       const std::vector<Stage>& stages = kernels_[kernel].kernel.stages;
-      return !stages.empty() && !keeps_its_loops(kernel) && product(extents_of(stages[0].axes)) != 0;
+      return !stages.empty() && !keeps_its_loops(kernel) &&
+             product(extents_of(stages[0].axes)) != 0;
     };
     return is_plain(i) && is_plain(i + 1) &&
            std::ranges::any_of(kernels_[i].outputs, [&](const ValuePlace& written) {

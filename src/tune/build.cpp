@@ -145,7 +145,8 @@ class Workshop {
                  ? options_.remote_emitter(options_.target, bitcode, seconds)
                  : emit_apart(options_.emitter, options_.target, bitcode, seconds);
     };
-    build_library(modules, options_.target, file, {.embeds_weights = false, .emit = emit});
+    build_library(modules, options_.target, file,
+                  {.embeds_weights = false, .emit = emit, .emits_cuda = true});
     const Blob library = Blob::of(MappedFile(file).bytes());
 
     std::vector<Job> jobs;
