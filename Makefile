@@ -69,7 +69,8 @@ python: .venv-python/installed configure
 	cmake --build --preset $(PRESET) --target burnish burnish_python
 
 # NVRTC, ptxas and cuda.h, for the tests: this machine's toolkit, or else NVIDIA's wheels.
-ifeq ($(wildcard $(or $(CUDA_HOME),/usr/local/cuda)/bin/ptxas),)
+toolkit := $(or $(CUDA_HOME),/usr/local/cuda)
+ifeq ($(wildcard $(toolkit)/bin/ptxas),)
 export CUDA_HOME := $(CURDIR)/.venv-cuda/toolkit
 cuda: .venv-cuda/installed
 	ln -sfn $$(echo $(CURDIR)/.venv-cuda/lib/*/site-packages/nvidia/cu13) $(CUDA_HOME)
@@ -122,6 +123,11 @@ gpu-command:
 else
 gpu-command: burnish
 endif
+
+# Without the toolkit's NVRTC, they take the one that came with PyTorch.
+nvrtc = $(firstword $(wildcard $(toolkit)/lib*/libnvrtc.so.1[23] $(site_packages)/nvidia/*/lib/libnvrtc.so.1[23]))
+test-gpu bench-gpu: export CUDA_HOME = $(dir $(nvrtc))..
+site_packages = $(shell $(PYTHON) -c "import sysconfig; print(sysconfig.get_path('purelib'))")
 
 test-gpu: gpu-command
 	$(PYTHON) -m pytest tests/gpu $(ARGS)

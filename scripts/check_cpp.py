@@ -77,8 +77,9 @@ def find_units(build: Path) -> list[Unit]:
         add(map(Path, joined or [file]), search_flags(entry["command"]))
     for system in FOREIGN:
         add((ROOT / "src/support" / system).glob("*.cpp"), flags[ROOT / "src/support"])
+    cuda = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda")) / "include"
     for file in sorted(left):
-        add([file], [f"-I{ROOT}/src", *flags[file.parent]])
+        add([file], [f"-I{ROOT}/src", f"-isystem{cuda}", f"-I{ROOT}/include", *flags[file.parent]])
     return units
 
 

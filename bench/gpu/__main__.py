@@ -41,6 +41,8 @@ def start_peers(stack: contextlib.ExitStack, *words: str) -> dict[str, "subproce
         )
         if process.stdout and any(line == "ready\n" for line in process.stdout):
             peers[engine] = process
+        elif process.wait() != 0:
+            sys.exit(f"{engine} failed")
     return peers
 
 
@@ -87,7 +89,7 @@ def race(
         f"{ms[key]:.3f} ({errors[key]:.0e})" if key in ms else "absent"
         for key in (*libraries, *peer.ENGINES)
     ]
-    ratio = f"{min(ms[engine] for engine in peers) / ms['tuned']:.2f}x" if peers else "no peer"
+    ratio = f"{min(ms[engine] for engine in peers) / ms['tuned']:.2f}x"
     print(f"| {name} | {precision} | {' | '.join(cells)} | {ratio} |", flush=True)
     return all(errors[kind] <= BOUNDS[precision] for kind in libraries)
 

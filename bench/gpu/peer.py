@@ -29,25 +29,27 @@ def pytorch(name: str, precision: str, _folder: Path, device: str) -> Call:
     dtype = torch.float16 if precision == "fp16" else torch.float32
     given = torch.from_numpy(networks.example(name))
     module, x = networks.module(name), given.to(device)
+    layout = torch.channels_last if precision == "fp16" else torch.contiguous_format
     if given.is_floating_point():
         from torch.fx.experimental.optimization import fuse
 
-        module, x = fuse(module), x.to(dtype)
-        if precision == "fp16":
-            module.to(memory_format=torch.channels_last)  # type: ignore[call-overload,unused-ignore]
-            x = x.contiguous(memory_format=torch.channels_last)
+        module = fuse(module).to(memory_format=layout)  # type: ignore[call-overload,unused-ignore]
     module.to(device, dtype)
+
+    def forward() -> Any:
+        return module(x.to(dtype, memory_format=layout) if x.is_floating_point() else x).float()
+
     if device == "cpu":
-        return lambda: module(x.copy_(given)).float().numpy()
+        return lambda: forward().numpy()
 
     stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
     stream.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(stream):
         for _ in range(3):
-            module(x)
+            forward()
     torch.cuda.synchronize()
     with torch.cuda.graph(graph):
-        y = module(x).float()
+        y = forward()
 
     def call() -> Any:
         x.copy_(given)

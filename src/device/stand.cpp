@@ -171,7 +171,7 @@ void Stand::lay_out_memory() {
   for (const size_t length : lengths) {
     outputs_.emplace_back(next, length);
     args_.push_back(next);
-    ports_.push_back({std::ssize(outputs_.back())});
+    ports_.push_back({static_cast<int64_t>(length + guard_bytes)});
     next += aligned(length + guard_bytes);
   }
   args_[abi::arena_arg] = next;

@@ -114,6 +114,12 @@ const std::array gpu_subjects{
                                            axes.at(b.pick({0, 1, 2}))),
                                DType::f32);
             }},
+    // Long enough to be split among blocks.
+    Subject{"VectorByMatrix", "gpu-reduction",
+            [](Builder& b) {
+              const int64_t k = b.pick({700, 2100});
+              return ops::relu(ops::matmul(b.input({1, k}), b.constant({k, b.pick({8, 12, 13})})));
+            }},
     Subject{"Softmax", "gpu-rows",
             [](Builder& b) { return softmax(b.input({b.pick({1, 2}), b.length(), side(b) * 5})); }},
     Subject{"Attention", "gpu-attention", attend},

@@ -70,6 +70,13 @@ def test_halves_go_to_tensor_cores(precision, types):
     assert "__global__" in dumped("kernels.cu")
 
 
+def test_nvrtc_is_found_through_cuda_home_alone(monkeypatch):
+    monkeypatch.setenv("CUDA_HOME", str(toolkit("")))
+    monkeypatch.delenv("LD_LIBRARY_PATH", raising=False)
+    loader = next(Path("/usr/lib").glob("*-linux-gnu/ld-linux-*.so.*"))
+    subprocess.run([loader, "--inhibit-cache", BURNISH, "compile", MATMUL, *H100], check=True)
+
+
 def test_names_from_the_model_stay_out_of_the_source():
     m = Model()
     m.case("Relu", m.input("n*/ asm(", 4))

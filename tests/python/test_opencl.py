@@ -36,6 +36,15 @@ def test_one_library_takes_any_length():
     attention("n").check(*OPENCL, sizes=[{"n": 1}, {"n": 75}])
 
 
+def test_a_models_own_integers_keep_64_bits():
+    m = Model()
+    x = m.input("n")
+    steps = m.node("Mul", m.node("Range", 0, m.node("Squeeze", m.node("Shape", x)), 1), 1_000_000)
+    m.case("Where", m.node("Less", steps, 1_000_000_000), x, 7.0)
+    m.case("Gather", m.uniform(7), m.node("Mod", steps, 7))
+    m.check(*OPENCL, sizes=[{"n": 5000}])
+
+
 def test_what_has_no_schedule_runs_on_the_host_with_a_notice():
     m = selection()
     result = burnish("compile", m.save(), *OPENCL, "-o", "model.so")

@@ -60,9 +60,10 @@ def test_super_resolution():
         assert_match(run(library, inputs), in_session(path, inputs, ["NCHW_output"]))
 
 
-def test_keyword_spotting():
+@pytest.mark.parametrize("target", ["llvm", "opencl"])
+def test_keyword_spotting(target):
     path, inputs = shared("models/tensorflow/kws_ds_cnn_s.pb"), {"Mfcc": normal(1, 49, 10) * 3}
-    library = tuned(path, "--input-shapes", "Mfcc:[1,49,10]", trials=16)
+    library = tuned(path, "--input-shapes", "Mfcc:[1,49,10]", "--target", target, trials=16)
     assert_match(run(library, inputs), in_session(path, inputs, ["labels_softmax"]))
 
 

@@ -28,7 +28,7 @@ std::optional<std::string> compare_indices(const Apply& apply, Writer& out) {
     return std::nullopt;
   const std::optional<Index> a = as_index(apply.arguments[0]), b = as_index(apply.arguments[1]);
   if (!a || !b) return std::nullopt;
-  const std::array sides{out.index(*a), out.index(*b)};
+  const std::array sides{out.any_index(*a), out.any_index(*b)};
   return spell_apply(apply, DType::boolean, sides);
 }
 

@@ -37,7 +37,13 @@ std::vector<std::string> nvrtc_names(int release) {
 }
 
 struct Nvrtc {
-  explicit Nvrtc(int major) : library(nvrtc_names(major), {}) {}
+  explicit Nvrtc(int major) : library(nvrtc_names(major), {}) {
+    // It opens its other half by a bare name, which the system finds if that is open already.
+    const std::string& name = library.name();
+    if (const size_t stem = name.rfind("/libnvrtc.so"); stem != std::string::npos)
+      builtins = DynamicLibrary::of_system(fmt::format(
+          "{}/libnvrtc-builtins.so.{}.{}", name.substr(0, stem), major, release().second));
+  }
 
   std::pair<int, int> release() const {
     std::pair<int, int> numbers;
@@ -58,6 +64,7 @@ struct Nvrtc {
   using Fetch = int (*)(Program, char*);
 
   VendorLibrary library;
+  std::optional<DynamicLibrary> builtins;
   int (*version)(int*, int*) = library["nvrtcVersion"];
   int (*arch_count)(int*) = library["nvrtcGetNumSupportedArchs"];
   int (*list_archs)(int*) = library["nvrtcGetSupportedArchs"];
@@ -75,7 +82,7 @@ struct Nvrtc {
 
 const Nvrtc& nvrtc_for(int64_t arch) {
   static std::mutex mutex;
-  static std::map<int, Nvrtc> opened;
+  static auto& opened = *new std::map<int, Nvrtc>;
   const std::scoped_lock lock(mutex);
   for (const int release : nvrtc_releases) {
     try {

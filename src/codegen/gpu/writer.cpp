@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace burnish::gpu {
 
@@ -48,13 +49,19 @@ std::string Writer::bind_symbol(const Var& var) {
   return vars_.insert_or_assign(var, Name{fresh("size"), true}).first->second.text;
 }
 
-// Arithmetic on a model's own integers may bring in any constant.
+// Whether no sum of any of its terms can leave 32 bits.
 bool Writer::is_small(const Index& index) {
-  const auto fits = [](int64_t number) { return number > -(1 << 30) && number < 1 << 30; };
-  return fits(index.offset()) && fits(index.typical()) &&
-         std::ranges::all_of(index.terms(), [&](const Term& term) {
-           return fits(term.coefficient) && std::ranges::all_of(term.atom->operands, is_small);
-         });
+  double reach = std::abs(static_cast<double>(index.offset()));
+  for (const auto& [coefficient, atom] : index.terms())
+    reach += std::abs(static_cast<double>(coefficient)) *
+             static_cast<double>(std::max(-atom->bounds.low, atom->bounds.high));
+  return reach <= INT32_MAX;
+}
+
+bool Writer::has_large_numbers(const Index& index) {
+  const auto is_large = [](int64_t number) { return std::abs(number) >= 1 << 30; };
+  return is_large(index.offset()) ||
+         std::ranges::any_of(index.terms(), is_large, &Term::coefficient);
 }
 
 std::string Writer::spell(const Index& index, bool is_wide) {
@@ -75,6 +82,8 @@ std::string Writer::spell(const Atom& atom, bool is_wide) {
     const Name& name = vars_.at(Var(atom));
     return name.is_wide == is_wide ? name.text : (is_wide ? "(i64)" : "(int)") + name.text;
   }
+  if (!is_wide && atom->kind != AtomKind::product && !std::ranges::all_of(atom->operands, is_small))
+    return "(int)" + spell(atom, true);
   if (atom->kind == AtomKind::floor_div || atom->kind == AtomKind::mod)
     return divide(*atom, is_wide);
   std::vector<std::string> operands;

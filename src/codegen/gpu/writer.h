@@ -39,7 +39,12 @@ class Writer {
   std::string_view index_type() const { return is_large_ ? "i64" : "int"; }
   std::string bind(const Var& var);  // Of the index type.
   std::string bind_symbol(const Var& var);
-  std::string index(const Index& index) { return spell(index, is_large_ || !is_small(index)); }
+  // A position in a buffer, or a count of iterations. Those are within a kernel's sizes.
+  std::string index(const Index& index) {
+    return spell(index, is_large_ || has_large_numbers(index));
+  }
+  // Any other may be a model's own arithmetic, which has 64 bits.
+  std::string any_index(const Index& index) { return spell(index, is_large_ || !is_small(index)); }
   std::string wide_index(const Index& index) { return spell(index, true); }
 
  private:
@@ -49,6 +54,7 @@ class Writer {
   };
 
   static bool is_small(const Index& index);
+  static bool has_large_numbers(const Index& index);
   std::string spell(const Index& index, bool is_wide);
   std::string spell(const Atom& atom, bool is_wide);
   std::string divide(const AtomNode& atom, bool is_wide);

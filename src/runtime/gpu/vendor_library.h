@@ -24,6 +24,7 @@ class VendorLibrary {
     const void* address;
   };
 
+  const std::string& name() const { return name_; }
   Function operator[](const char* symbol) const;
 
  private:
