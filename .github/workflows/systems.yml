@@ -24,7 +24,8 @@ jobs:
     container: debian:12
     steps:
       - uses: actions/checkout@v4
-      - run: scripts/install-packages build python packaging
+      - run: scripts/install-packages build python
+      - run: apt-get install -y dpkg-dev file xz-utils
       - run: make
       - run: scripts/smoke-test build/bin
       - run: cpack --config build/CPackConfig.cmake
