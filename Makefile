@@ -27,6 +27,7 @@
 #   make bench-gpu      ResNet-50 and BERT on an NVIDIA GPU, beside cuDNN and cuBLAS
 #   make bench-vta      ResNet-18 and its layers on VTA's simulator and RTL
 #   make bench-python   a call from Python, and torch.compile beside Inductor
+#   make bench-operator  a user's distance matrix, against the machine's peak
 #   make lint, format   check, or fix, the style of C++ and Python
 #
 # ARGS goes to pytest, the node tests or the benchmark: make test ARGS="-k conv"
@@ -43,11 +44,11 @@ platforms := aarch64-linux armv7-linux x86_64-windows
 export BURNISH := $(CURDIR)/$(build_dir)/bin/burnish
 
 .PHONY: burnish everything configure runtime runtimes demo test test-models test-tensorflow test-nodes test-sanitize test-graphs fuzz bench bench-tuning bench-precision bench-tensorflow bench-runtime bench-pool lint format
-.PHONY: python cuda test-torch test-ray test-packages test-vta gpu-kit gpu-command test-gpu bench-gpu bench-vta bench-python
+.PHONY: python cuda test-torch test-ray test-packages test-vta gpu-kit gpu-command test-gpu bench-gpu bench-vta bench-python bench-operator
 .NOTPARALLEL:
 
 burnish: configure
-	cmake --build --preset $(PRESET) --target burnish burnish-runtime burnish_shared burnish_static check_layers
+	cmake --build --preset $(PRESET) --target burnish burnish-runtime burnish_shared burnish_static burnish_compiler check_layers
 
 everything: configure
 	cmake --build --preset $(PRESET)
@@ -105,6 +106,11 @@ test-torch: python .venv-bench/installed
 
 test-ray: python .venv-ray/installed
 	.venv-ray/bin/python -m pytest tests/ray $(ARGS)
+
+# It builds from the last commit.
+test-packages: burnish .venv-test/installed
+	@scripts/install-packages python packages
+	.venv-test/bin/python -m pytest tests/packages $(ARGS)
 
 test-vta: everything
 	@scripts/install-packages test
@@ -183,6 +189,9 @@ bench-vta: burnish .venv-bench/installed
 
 bench-python: python .venv-bench/installed
 	PYTHONPATH=$(build_dir)/python .venv-bench/bin/python -m bench.python $(ARGS)
+
+bench-operator: python .venv-test/installed
+	PYTHONPATH=$(build_dir)/python .venv-test/bin/python -m bench.own_operator $(ARGS)
 
 # After the build, since clang-tidy needs the headers that it generates.
 lint: python burnish cuda .venv-lint/installed
