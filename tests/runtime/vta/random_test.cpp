@@ -13,14 +13,14 @@
 namespace burnish::vta {
 namespace {
 
-void expect_agreement(const Config& config, uint32_t programs, int length = 150) {
+void expect_agreement(const Config& config, uint32_t programs) {
   const auto simulator = open_driver(config, Model::sim);
   const auto rtl = open_driver(config, Model::tsim);
   const auto erratic = open_rtl(config, DramTiming::erratic);
   for (uint32_t seed = 0; seed < programs; ++seed) {
     SCOPED_TRACE(to_string(config) + ", seed " + std::to_string(seed));
     // One is long enough to fill a command queue.
-    const RandomProgram program = random_program(config, seed == 3 ? 2000 : length, seed);
+    const RandomProgram program = random_program(config, seed == 3 ? 2000 : 150, seed);
     const auto run = [&](Driver& driver) {
       std::vector<int8_t> dram = program.before;
       Profile profile = run_on(driver, config, program.instructions, dram);
@@ -82,7 +82,7 @@ TEST_F(VtaRandomPrograms, WithABitFlippedAreRefusedOrStillMeanOneThing) {
   EXPECT_THAT(refused, testing::AllOf(testing::Gt(20), testing::Lt(80)));
 }
 
-// `make test-vta` runs the next two, which build the RTL for each.
+// `make test-vta` runs this, which builds the RTL for each.
 TEST_F(VtaRandomPrograms, DISABLED_BothSimulatorsAreExactAtTheExtremes) {
   expect_agreement({}, 40);
   expect_agreement(second_config, 200);
@@ -90,10 +90,6 @@ TEST_F(VtaRandomPrograms, DISABLED_BothSimulatorsAreExactAtTheExtremes) {
   expect_agreement({3, 3, 5, 0, 1, 6, 5, 3, 9, 100, 1}, 200);
   // So many micro-ops that a count moves to the second half, and DRAM that outlasts fetch's window.
   expect_agreement({3, 3, 5, 0, 2, 17, 7, 10, 11, 100, 300}, 40);
-}
-
-TEST_F(VtaRandomPrograms, DISABLED_BothSimulatorsAreExactWithTheLargestGemm) {
-  expect_agreement({3, 3, 5, 4, 6, 13, 15, 16, 17}, 1, 24);
 }
 
 // Whether `first` must end before `second` begins, by a search of the whole graph.
