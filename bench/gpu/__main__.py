@@ -1,8 +1,8 @@
 """Times ResNet-50 and BERT at batch 1 beside cuDNN and cuBLAS, in fp32 and in fp16.
 
-The peers are PyTorch and, if it has its CUDA provider, ONNX Runtime. TF32 is off. Every call takes its
-input from the host and brings its output back. A figure is the faster peer's median time over ours,
-from rounds that take turns, and the target is 1.0.
+The peers are PyTorch and, if it has its CUDA provider, ONNX Runtime. TF32 is off. Every call takes
+its input from the host and brings its output back. A figure is the faster peer's median time over
+ours, from rounds that take turns, and the target is 1.0.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""CUDA without a GPU: what NVRTC and ptxas make of our kernels, and our calls to a stand-in driver."""
+"""CUDA without a GPU: our kernels under NVRTC and ptxas, and our calls to a stand-in driver."""
 
 import ctypes
 import json

@@ -79,7 +79,7 @@ std::string spell_on_integers(Fn fn, DType type, Arguments arguments) {
     return wrapped(
         fmt::format("({}){} < {} ? {} : 0", unsigned_name(type), y, 8 * size_bytes(type), value));
   };
-  const std::string negated = wrapped(fmt::format("0 - ({}){}", word, x));
+  std::string negated = wrapped(fmt::format("0 - ({}){}", word, x));
   const std::string negates = is_signed_integer(type) ? y + " == -1" : "false";
   switch (fn) {
     case Fn::neg: return negated;

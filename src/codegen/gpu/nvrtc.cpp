@@ -145,7 +145,8 @@ CudaObject compile_cuda(const std::string& source, int64_t arch) {
   if (result != 0) throw InternalError("NVRTC refused a kernel: " + log.substr(0, 2000));
   const std::string cubin = fetch(nvrtc.cubin_size, nvrtc.cubin),
                     ptx = fetch(nvrtc.ptx_size, nvrtc.ptx);
-  return {CudaCode{cubin, ptx.c_str()}.joined(), count_spills(log)};
+  return {CudaCode{cubin, std::string_view(ptx).substr(0, ptx.find('\0'))}.joined(),
+          count_spills(log)};
 }
 
 void require_nvrtc(int64_t arch) { nvrtc_for(arch); }

@@ -232,12 +232,11 @@ class CudaDriver : public Driver {
     require_room(routine, description_);
     Owned& module = modules_[routine.code];
     if (!module) {
-      const auto [cubin, ptx] =
-          CudaCode::in({routine.code, static_cast<size_t>(routine.code_bytes)});
+      const CudaCode code = CudaCode::in({routine.code, static_cast<size_t>(routine.code_bytes)});
       Handle handle = nullptr;
-      Result result = context_.attempt(api().load_module, &handle, cubin.data());
+      Result result = context_.attempt(api().load_module, &handle, routine.code);
       if (result == Result::no_binary_for_gpu)
-        result = context_.attempt(api().load_module, &handle, ptx.data());
+        result = context_.attempt(api().load_module, &handle, routine.code + code.cubin.size());
       check(result, "load the model's code");
       module = context_.own(handle, api().unload_module);
     }

@@ -78,11 +78,13 @@ class GpuEngine : public Engine {
 
     std::vector<double> samples_ms;
     const auto count = static_cast<double>(repetitions);
-    for (double total_ms = 0; std::ssize(samples_ms) * repetitions < number || total_ms < least_ms;
-         total_ms += samples_ms.back() * count) {
+    double total_ms = 0;
+    do {
       if (broom) driver_->clear(broom.get(), 2 * cache_bytes);
-      samples_ms.push_back(std::max(batch->time(), 1e-3) / count);
-    }
+      const double ms = std::max(batch->time(), 1e-3);
+      samples_ms.push_back(ms / count);
+      total_ms += ms;
+    } while (std::ssize(samples_ms) * repetitions < number || total_ms < least_ms);
     return summarize(samples_ms).median_ms;
   }
 

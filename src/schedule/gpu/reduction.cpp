@@ -96,7 +96,7 @@ class SharedReduction {
       return make_store(
           writes_with(stage_.writes, at_point(axes_, result(lane)), totals.values(lane)));
     });
-    const Stmt first =
+    Stmt first =
         launch(block, thread,
                totals.around(make_block(
                    {add, fold, make_if(is_equal(sharer, 0) && is_less(vector, vectors), write)})));

@@ -49,7 +49,7 @@ Stmt fold_partners(Reducer reducer, const std::vector<Load>& totals, const Var& 
                                      {read_all(totals)[i], index_value(bit)}));
     steps.push_back(take_in(places_in(others, 0)));
   }
-  const Stmt in_warp = with_buffers(others, Storage::stack, make_block(steps));
+  Stmt in_warp = with_buffers(others, Storage::stack, make_block(steps));
 
   const int64_t stride = std::max(partners.first, warp_threads), count = partners.end / stride;
   if (count < 2) return in_warp;
