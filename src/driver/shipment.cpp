@@ -10,7 +10,6 @@
 #include "runtime/package.h"
 #include "runtime/params.h"
 #include "support/host.h"
-#include "support/process.h"
 #include "support/tar.h"
 #include "target/triple.h"
 #include "tune/emitter.h"
@@ -148,7 +147,7 @@ void Shipment::write_package(const Assembly& assembly, const Graph& graph, Libra
   // In a process of its own, LLVM can be interrupted, and cannot take the host down with it.
   if (current_host())
     library.emit = [&](std::string_view bitcode) {
-      return emit_apart({to_text(own_executable()), "emitter"}, target_, bitcode, INFINITY);
+      return emit_apart({}, target_, bitcode, INFINITY);
     };
   build_library({&assembly, 1}, target_, built, library);
   params.commit();

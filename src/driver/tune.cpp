@@ -12,7 +12,6 @@
 #include "driver/vta/simulators.h"
 #include "support/console.h"
 #include "support/cpu.h"
-#include "support/process.h"
 #include "support/text.h"
 #include "tune/graph/graph_tuner.h"
 #include "tune/graph/whole_model.h"
@@ -43,7 +42,6 @@ Lab open_lab(const TuneOptions& options, const Target& target, Devices& devices,
   if (target.vta) vta::prepare_measuring(*target.vta, measuring);
   return {.target = target,
           .build = make_builder({.target = target,
-                                 .emitter = {to_text(own_executable()), "emitter"},
                                  .parallel = building_threads(options),
                                  .seed = options.seed,
                                  .remote_emitter = options.cluster.value_or(Cluster()).emitter}),

@@ -37,7 +37,7 @@ using RemoteEmitter =
 
 struct BuildOptions {
   Target target;
-  std::vector<std::string> emitter;  // The command that runs run_emitter().
+  std::vector<std::string> emitter;  // Its command, as emit_apart() takes it.
   int parallel = 1;                  // Threads, all of which have ended when a builder returns.
   uint64_t seed = 0;
   double timeout_seconds = 30;   // For LLVM, on each kernel.

@@ -33,7 +33,8 @@ std::string receive(Channel& channel, Deadline deadline = no_deadline) {
 
 std::string emit_apart(const std::vector<std::string>& command, const Target& target,
                        std::string_view bitcode, double timeout_seconds) {
-  Child child(command);
+  const std::vector<std::string> own{to_text(own_executable()), "emitter"};
+  Child child(command.empty() ? own : command);
   const Deadline deadline = deadline_after(timeout_seconds);
   try {
     send(child.channel(), to_string(target), deadline);
