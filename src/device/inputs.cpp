@@ -25,17 +25,20 @@ void fill(const Tensor& tensor, FillMode mode, Random& random) {
     fill_uniform(tensor, random, 0, 2);  // In range for every axis that there is a choice along.
 }
 
-// TensorFlow's names mean the same with and without ":0".
 std::string input_named(const std::string& name, const abi::Module& module) {
   std::string found = name;
   for (const abi::Tensor& input : inputs_of(module)) {
     if (input.name == name) return name;
-    if (input.name == name + ":0" || std::string(input.name) + ":0" == name) found = input.name;
+    if (is_alias(name, input.name)) found = input.name;
   }
   return found;
 }
 
 }  // namespace
+
+bool is_alias(const std::string& name, const std::string& other) {
+  return name == other + ":0" || name + ":0" == other;
+}
 
 void set_inputs(Session& session, const abi::Module& module, std::span<const NamedTensor> arrays,
                 const RunSettings& settings, const Notify& notify) {

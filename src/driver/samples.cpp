@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "device/inputs.h"
 #include "support/npz.h"
 #include "support/text.h"
 
@@ -11,11 +12,11 @@ namespace burnish {
 namespace {
 
 const Tensor& array_for(const Port& input, std::span<const NamedTensor> arrays, size_t inputs) {
-  const auto found = std::ranges::find_if(arrays, [&](const NamedTensor& array) {
-    return array.name == input.name || (inputs == 1 && arrays.size() == 1) ||
-           array.name + ":0" == input.name || array.name == input.name + ":0";
-  });
-  if (found != arrays.end()) return found->tensor;
+  if (inputs == 1 && arrays.size() == 1) return arrays[0].tensor;
+  for (const NamedTensor& array : arrays)
+    if (array.name == input.name) return array.tensor;
+  for (const NamedTensor& array : arrays)
+    if (is_alias(array.name, input.name)) return array.tensor;
   throw UserError({.cause = fmt::format("it has no array for the input {}", quote(input.name)),
                    .cure = "name each array after its input, as 'burnish inspect' lists them"});
 }
