@@ -36,7 +36,8 @@ std::vector<Flag> add_model_flags(const Command& command, Options& options) {
   add_threads_flag(command, options.threads);
   return {
       command.flag("--target", "TARGET",
-                   "Such as \"llvm -mcpu=core-avx2\". Default: llvm, this machine",
+                   "llvm, cuda, opencl or vta, with options such as \"llvm -mcpu=core-avx2\". "
+                   "Default: llvm, this machine",
                    [&](Text text) { options.target = text; }),
       command.flag("--input-shapes", "SHAPES", "Such as \"data:[1,3,224,224] mask:[1,128]\"",
                    [&](Text text) { source.input_shapes = parse_input_shapes(text); }),
@@ -102,9 +103,9 @@ void add_tune(const Command& root) {
   });
   command.flag("--timeout", "SECONDS", "When to give up on a candidate",
                [&](Text text) { options.measuring.timeout_seconds = duration(text); });
-  command.flag("--parallel", "N", "Threads that build candidates", [&](Text text) {
-    options.parallel = static_cast<int>(whole_number(text, 1, most_threads));
-  });
+  command.flag(
+      "--parallel", "N", "Threads that build candidates, and for vta the simulators too",
+      [&](Text text) { options.parallel = static_cast<int>(whole_number(text, 1, most_threads)); });
   command.flag("--worker", "COMMAND",
                "Starts the worker that measures, as \"ssh board burnish-runtime worker\" would",
                [&](Text text) { options.worker = command_words(text); });
@@ -132,7 +133,8 @@ void add_compile(const Command& root) {
   add_records_flag(command, options);
   command.toggle("--require-records", options.requires_records,
                  "Fail if a tunable kernel has no record");
-  command.flag("--dump-code", "graph,loops,ll,asm", "Write these stages into the folder FILE.dump",
+  command.flag("--dump-code", "graph,loops,source,ll,asm",
+               "Write these stages into the folder FILE.dump. Only cuda and opencl have source",
                [&](Text text) { options.dumps = dump_list(text); });
   command.flag("--module-name", "PREFIX", "The library's names begin with it. Default: model",
                [&](Text text) { options.module_name = text; });

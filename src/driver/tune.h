@@ -31,7 +31,7 @@ struct TuneOptions {
   std::optional<std::string> tasks;  // "0,2-4". None: all.
   std::string tuner = "xgb";
   uint64_t seed = 0;
-  std::optional<int> parallel;      // Threads that build. None: the usable cores.
+  std::optional<int> parallel;      // Threads that build, and simulators. None: the usable cores.
   std::vector<std::string> worker;  // The command that starts one. None: our own, on this machine.
   RemoteOptions remote;
   std::optional<Cluster> cluster;

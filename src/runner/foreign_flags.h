@@ -1,4 +1,4 @@
-// Flags and commands that users bring from tvmc, or that belong to a later Burnish.
+// Flags that users bring from tvmc.
 #pragma once
 
 #include <string>

@@ -8,7 +8,8 @@
 
 namespace burnish {
 
-// Times bare multiply-adds, and bare reading from memory, on the lab's device. Empty if that fails.
+// Times bare multiply-adds, and bare reading from memory, on the lab's device. Empty if that fails,
+// and for a GPU. VTA's follows from its configuration.
 std::optional<Roofline> measure_roofline(const Lab& lab);
 
 // The longer of the arithmetic that no schedule avoids and of fetching the weights, if the model's
