@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <sstream>
 
+#include "frontend/common/errors.h"
 #include "ops/concat.h"
 #include "support/console.h"
 #include "support/text.h"
@@ -13,69 +13,10 @@
 namespace burnish {
 namespace {
 
-constexpr std::string_view flag = "--input-shapes";
-constexpr std::string_view blanks = " \t\r\n";
-constexpr std::string_view separators = " \t\r\n,;";
-
-std::string_view trim(std::string_view text, std::string_view unwanted) {
-  text.remove_prefix(std::min(text.find_first_not_of(unwanted), text.size()));
-  return text.substr(0, text.find_last_not_of(unwanted) + 1);
-}
-
-UserError malformed(std::string cause) {
-  return UserError({.where = std::string(flag),
-                    .cause = std::move(cause),
-                    .cure = R"(write it like "data:[1,3,224,224] mask:[1,128]")"});
-}
-
-std::vector<int64_t> parse_sizes(std::string_view list) {
-  std::vector<int64_t> sizes;
-  if (trim(list, blanks).empty()) return sizes;
-  for (size_t start = 0; start <= list.size();) {
-    const size_t end = std::min(list.find(',', start), list.size());
-    const std::string_view item = trim(list.substr(start, end - start), blanks);
-    const std::optional<int64_t> size = parse_integer(item);
-    if (!size) throw malformed(fmt::format("{} is not a size", quote(item)));
-    sizes.push_back(*size);
-    start = end + 1;
-  }
-  return sizes;
-}
-
-std::optional<double> parse_value(const std::string& word) {
-  if (word == "true" || word == "True") return 1;
-  if (word == "false" || word == "False") return 0;
-  std::istringstream stream(word);
-  double value = 0;
-  return stream >> value && stream.eof() ? std::optional(value) : std::nullopt;
-}
-
 // A guess at the size to choose schedules for: a batch of one, of photographs, volumes or texts.
 int64_t typical_size(size_t axis, size_t rank) {
   if (axis == 0 && rank > 1) return 1;
   return rank == 4 ? 224 : (rank > 4 ? 32 : 128);
-}
-
-UserError malformed_typical(std::string cause) {
-  return UserError({.where = "--typical",
-                    .cause = std::move(cause),
-                    .cure = R"(write it like "batch=4 seq=32,128")"});
-}
-
-// Takes the sizes off the front of `text`.
-std::vector<int64_t> take_typical_sizes(std::string_view& text) {
-  std::vector<int64_t> sizes;
-  while (true) {
-    text = trim(text, separators);
-    const std::string_view word = text.substr(0, text.find_first_of(separators));
-    const std::optional<int64_t> size = parse_integer(word);
-    if (!size && !sizes.empty()) return sizes;
-    if (!size || *size < 1 || *size > Graph::largest_dimension)
-      throw malformed_typical(
-          fmt::format("{} is not a size from 1 to {}", quote(word), Graph::largest_dimension));
-    sizes.push_back(*size);
-    text.remove_prefix(word.size());
-  }
 }
 
 void check_typical(const Graph& graph, const TypicalSizes& typical) {
@@ -95,12 +36,12 @@ void check_given(const std::vector<DeclaredInput>& declared, const InputShapes& 
   for (const auto& [name, sizes] : given) {
     const auto input = std::ranges::find(declared, name, &DeclaredInput::name);
     if (input == declared.end())
-      throw UserError({.where = std::string(flag),
+      throw UserError({.where = "--input-shapes",
                        .cause = fmt::format("the model has no input {}", quote(name)),
                        .cure = names.empty() ? "it has no inputs at all"
                                              : fmt::format("it has {}", quote_all(names))});
     if (input->shape && input->shape->size() != sizes.size())
-      throw UserError({.where = std::string(flag),
+      throw UserError({.where = "--input-shapes",
                        .cause = fmt::format("input {} has {}, and {} has {}", quote(name),
                                             count_of(std::ssize(*input->shape), "dimension"),
                                             format_shape(sizes), sizes.size()),
@@ -125,61 +66,6 @@ std::vector<DeclaredDim> merge(const DeclaredInput& input, const InputShapes& gi
 }
 
 }  // namespace
-
-InputShapes parse_input_shapes(std::string_view text) {
-  InputShapes shapes;
-  do {
-    // A name may hold colons, brackets and spaces, so it ends only at a colon before a bracket.
-    size_t open = text.find('[');
-    while (open != std::string_view::npos && !trim(text.substr(0, open), blanks).ends_with(':'))
-      open = text.find('[', open + 1);
-    const size_t close = text.find(']', open);
-    if (close == std::string_view::npos)
-      throw malformed(fmt::format("{} is not a name and a shape", quote(text)));
-    const std::string_view head = trim(text.substr(0, open), blanks);
-    const std::string_view name = trim(head.substr(0, head.size() - 1), blanks);
-    if (name.empty()) throw malformed("a shape has no name");
-    if (!shapes.emplace(name, parse_sizes(text.substr(open + 1, close - open - 1))).second)
-      throw malformed(fmt::format("{} has two shapes", quote(name)));
-    text = trim(text.substr(close + 1), separators);
-  } while (!text.empty());
-  return shapes;
-}
-
-TypicalSizes parse_typical_sizes(std::string_view text) {
-  TypicalSizes typical;
-  do {
-    const size_t sign = text.find('=');
-    const std::string name(trim(text.substr(0, sign), blanks));
-    if (sign == std::string_view::npos || name.empty())
-      throw malformed_typical(fmt::format("{} is not a name and its sizes", quote(text)));
-    text.remove_prefix(sign + 1);
-    if (!typical.emplace(name, take_typical_sizes(text)).second)
-      throw malformed_typical(fmt::format("{} is named twice", quote(name)));
-  } while (!text.empty());
-  return typical;
-}
-
-InputValues parse_input_values(std::string_view text) {
-  const auto refuse = [](std::string cause) {
-    return UserError({.where = "--input-values",
-                      .cause = std::move(cause),
-                      .cure = R"(write it like "is_training=false keep_prob=1")"});
-  };
-  InputValues values;
-  for (const std::string& entry : split(text, separators)) {
-    const size_t sign = entry.rfind('=');
-    const std::string name = entry.substr(0, sign);
-    const std::optional<double> value =
-        sign == std::string::npos ? std::nullopt : parse_value(entry.substr(sign + 1));
-    if (name.empty() || !value)
-      throw refuse(fmt::format("{} is not a name and a value", quote(entry)));
-    if (!values.emplace(name, *value).second)
-      throw refuse(fmt::format("{} has two values", quote(name)));
-  }
-  if (values.empty()) throw refuse("it names no input");
-  return values;
-}
 
 DeclaredShape declare_shape(const std::vector<int64_t>& sizes) {
   std::vector<DeclaredDim> dims;
@@ -219,11 +105,8 @@ Values add_inputs(Graph& graph, const std::vector<DeclaredInput>& declared,
         shape.push_back(named.at(name));
       }
     }
-    try {
-      inputs.push_back(graph.add_input(input.name, {input.dtype, shape}));
-    } catch (const UserError& error) {
-      throw error.within(fmt::format("input {}", quote(input.name)));
-    }
+    at_place("input " + quote(input.name),
+             [&] { inputs.push_back(graph.add_input(input.name, {input.dtype, shape})); });
   }
   check_typical(graph, given.typical);
   return inputs;

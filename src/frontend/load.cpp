@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "frontend/common/errors.h"
 #include "frontend/formats.h"
 #include "frontend/onnx/import.h"
 #include "frontend/onnx/read.h"
@@ -21,16 +22,6 @@ namespace {
 
 constexpr std::string_view saved_model_name = "saved_model.pb";
 
-// Runs `work`, and has its errors name the model.
-template <class Work>
-auto about(const ModelSource& source, Work work) {
-  try {
-    return work();
-  } catch (const UserError& error) {
-    throw error.within(printable(source.model));
-  }
-}
-
 bool is_defined_in_code(const ModelSource& source) { return source.own && source.own->build; }
 
 bool has_no_file(const ModelSource& source) {
@@ -46,9 +37,13 @@ void refuse_if(bool is_given, std::string flag, std::string_view models) {
                    .cure = "leave it out"});
 }
 
+void refuse_signature(const ModelSource& source) {
+  refuse_if(source.signature.has_value(), "--signature", "SavedModels and TFLite models");
+}
+
 void refuse_tensorflow_flags(const ModelSource& source) {
   refuse_if(!source.input_values.empty(), "--input-values", "TensorFlow and TFLite models");
-  refuse_if(source.signature.has_value(), "--signature", "SavedModels and TFLite models");
+  refuse_signature(source);
 }
 
 void refuse_own_operators(const ModelSource& source) {
@@ -85,14 +80,14 @@ Path file_of(const ModelSource& source) {
 ModelFile read(const ModelSource& source) {
   const Path path = file_of(source);
   MappedFile file(path);
-  return about(source, [&]() -> ModelFile {
+  return at_place(printable(source.model), [&]() -> ModelFile {
     const Format format = recognize_format(file.text(), source.format);
     if (format != Format::onnx) refuse_own_operators(source);
     if (format == Format::tflite) return tflite::read_model(std::move(file), source.signature);
     if (format == Format::saved_model)
       return tensorflow::read_saved_model(std::move(file), path.parent_path(), source.signature);
     if (format == Format::graph_def) {
-      refuse_if(source.signature.has_value(), "--signature", "SavedModels and TFLite models");
+      refuse_signature(source);
       return tensorflow::read_graph_def(std::move(file));
     }
     refuse_tensorflow_flags(source);
@@ -118,9 +113,9 @@ Graph convert(const ModelFile& file, const ModelSource& source) {
 }
 
 Graph build_or_convert(const ModelSource& source) {
-  if (has_no_file(source)) return about(source, [&] { return build(source); });
+  if (has_no_file(source)) return at_place(printable(source.model), [&] { return build(source); });
   const ModelFile model = read(source);
-  return about(source, [&] { return convert(model, source); });
+  return at_place(printable(source.model), [&] { return convert(model, source); });
 }
 
 std::vector<ModelSummary::Port> describe(const Graph& graph, const std::vector<Port>& ports) {

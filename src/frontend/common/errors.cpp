@@ -27,6 +27,11 @@ UserError unsupported(std::string_view what) {
       {.cause = fmt::format("{} is not supported", what), .cure = "export the model without it"});
 }
 
+UserError unsupported_type(std::string_view element_type) {
+  return UserError({.cause = fmt::format("{} values are not supported", element_type),
+                    .cure = "export the model with tensors of floats, integers and booleans"});
+}
+
 UserError unsupported_operators(const OperatorCounts& missing, std::string cure) {
   std::vector<std::string> entries;
   for (const auto& [op, count] : missing)

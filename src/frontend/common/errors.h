@@ -19,6 +19,7 @@ UserError damaged_model(std::string cause);
 // A node that breaks its format's rules, and one that keeps them but is beyond Burnish.
 UserError invalid(std::string cause);
 UserError unsupported(std::string_view what);
+UserError unsupported_type(std::string_view element_type);
 
 // How many nodes have each operator.
 using OperatorCounts = std::map<std::string, int>;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "frontend/spell/axes.h"
 #include "ops/elementwise.h"
 #include "ops/reshape.h"
 #include "support/text.h"
@@ -50,7 +51,7 @@ std::optional<Value> Call::varying_list(size_t position, int64_t since) {
   if (!value || value->type().size() == 0 || !is_integer(value->dtype())) return std::nullopt;
   const std::optional<Indices> known = indices_if_known(*value);
   if (known && to_sizes(*known)) return std::nullopt;
-  return ops::reshape(ops::cast(*value, DType::i64), {value->type().size()});
+  return spell::as_vector(ops::cast(*value, DType::i64));
 }
 
 void Call::check_all_read() const {

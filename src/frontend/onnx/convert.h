@@ -12,7 +12,6 @@ Values cast(Call& call);
 Values cast_like(Call& call);
 Values clip(Call& call);
 Values is_inf(Call& call);
-Values is_nan(Call& call);
 Values mean(Call& call);
 Values mod(Call& call);
 Values pow(Call& call);

@@ -77,10 +77,6 @@ Values is_inf(Call& call) {
   return {spell::either(below, detect("detect_positive", infinity))};
 }
 
-Values is_nan(Call& call) {
-  return {spell::unary(Fn::bit_not, spell::equal(call.input(0), call.input(0)))};
-}
-
 Values mean(Call& call) {
   const Values terms = spell::stretch_together(call.inputs());
   const Value total = spell::fold(Fn::add, terms);

@@ -246,7 +246,7 @@ Values max_unpool(Call& call) {
   if (std::ssize(shape) != x.rank())
     throw invalid("its output_shape has another rank than its input");
   const Value zeros = ops::broadcast(spell::number(x, 0), shape);
-  const auto flat = [](Value y) { return ops::reshape(y, {y.type().size()}); };
+  constexpr auto flat = spell::as_vector;
   return {ops::reshape(spell::scatter_elements(flat(zeros), flat(positions), flat(x), 0), shape)};
 }
 

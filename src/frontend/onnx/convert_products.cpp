@@ -9,9 +9,8 @@
 namespace burnish::onnx::convert {
 
 Values einsum(Call& call) {
-  const auto* equation = call.attribute<std::string>("equation");
-  if (!equation) throw invalid("it lacks the attribute 'equation'");
-  return {spell::einsum(*equation, call.inputs())};
+  const auto& equation = call.required<std::string>("equation");
+  return {spell::einsum(equation, call.inputs())};
 }
 
 Values geglu(Call& call) { return {gelu(call)[0] * call.input(1)}; }

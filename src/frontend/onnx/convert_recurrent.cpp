@@ -199,11 +199,9 @@ Values run_over_time(Known& known, const Cell& cell, const Moment& first,
 
 // Sizes that need only be equal at run time take the given forms.
 Value shaped(Value x, const Shape& shape, std::string_view what) {
-  const std::string problem =
-      fmt::format("{} is {}, and should be {}", what, to_string(x.shape()), to_string(shape));
-  if (x.rank() != std::ssize(shape)) throw invalid(problem);
-  for (int axis = 0; axis < x.rank(); ++axis)
-    x.graph->require(is_equal(x.dim(axis), shape[axis]), problem);
+  spell::need_shape(
+      x, shape,
+      fmt::format("{} is {}, and should be {}", what, to_string(x.shape()), to_string(shape)));
   return ops::reshape(x, shape);
 }
 

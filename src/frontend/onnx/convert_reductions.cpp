@@ -58,11 +58,6 @@ Value in_floats(Value x, const Axes& axes) {
 Value length(Value x, const Axes& axes) { return spell::norm(x, axes, 2); }
 Value log_sum(Value x, const Axes& axes) { return spell::unary(Fn::log, spell::sum(x, axes)); }
 
-template <Reducer reducer>
-Value folded(Value x, const Axes& axes) {
-  return spell::reduce(x, reducer, axes);
-}
-
 Values position_of(Call& call, Reducer extreme) {
   const Value x = call.input(0);
   const int axis = to_axis(call.integer("axis", 0), x.rank());
@@ -101,10 +96,10 @@ Values reduce_l1(Call& call) {
 Values reduce_l2(Call& call) { return reduction(call, in_floats<length>); }
 Values reduce_log_sum(Call& call) { return reduction(call, in_floats<log_sum>); }
 Values reduce_log_sum_exp(Call& call) { return reduction(call, in_floats<spell::log_sum_exp>); }
-Values reduce_max(Call& call) { return reduction(call, folded<Reducer::max>); }
+Values reduce_max(Call& call) { return reduction(call, spell::reduce_by<Reducer::max>); }
 Values reduce_mean(Call& call) { return reduction(call, spell::mean); }
-Values reduce_min(Call& call) { return reduction(call, folded<Reducer::min>); }
-Values reduce_prod(Call& call) { return reduction(call, folded<Reducer::product>); }
+Values reduce_min(Call& call) { return reduction(call, spell::reduce_by<Reducer::min>); }
+Values reduce_prod(Call& call) { return reduction(call, spell::reduce_by<Reducer::product>); }
 Values reduce_sum(Call& call) { return reduction(call, spell::sum, 13); }
 
 Values reduce_sum_square(Call& call) {

@@ -19,12 +19,10 @@
 namespace burnish::onnx::convert {
 namespace {
 
-Value as_vector(Value x) { return ops::reshape(x, {x.type().size()}); }
-
 // The tensor and the axis that an operator works along. With no axis, that is all the elements.
 std::pair<Value, int> along_axis(Call& call) {
   const Value x = call.input(0);
-  if (!call.attribute<int64_t>("axis")) return {as_vector(x), 0};
+  if (!call.attribute<int64_t>("axis")) return {spell::as_vector(x), 0};
   return {x, to_axis(call.integer("axis"), x.rank())};
 }
 

@@ -33,10 +33,9 @@ Value first_state(std::optional<Value> given, Value like, const Shape& shape) {
   const Value zeros = ops::broadcast(spell::number(like, 0), shape);
   if (!given) return zeros;
   spell::need_rank(*given, zeros.rank(), zeros.rank(), "a state like the next one");
-  for (int axis = 0; axis < zeros.rank(); ++axis)
-    like.graph->require(is_equal(given->dim(axis), shape[axis]),
-                        fmt::format("its past state is {}, and should be {}",
-                                    to_string(given->type()), to_string(zeros.type())));
+  spell::need_shape(*given, shape,
+                    fmt::format("its past state is {}, and should be {}", to_string(given->type()),
+                                to_string(zeros.type())));
   return ops::reshape(ops::cast(*given, like.dtype()), shape);
 }
 

@@ -11,6 +11,7 @@ constexpr int most_attempts = 16;
 
 }  // namespace
 
+// The shape rules in src/graph give this cure too, in the same words.
 bool is_misfit(const UserError& error) {
   return error.diagnosis().cure == invalid("").diagnosis().cure;
 }

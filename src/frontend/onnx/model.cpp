@@ -52,9 +52,7 @@ void check_opset(int64_t opset) {
 DType to_dtype(int64_t element_type) {
   if (is_listed(element_type))
     if (const auto* dtype = std::get_if<DType>(&element_types.at(element_type))) return *dtype;
-  throw UserError(
-      {.cause = fmt::format("{} values are not supported", element_type_name(element_type)),
-       .cure = "export the model with tensors of floats, integers and booleans"});
+  throw unsupported_type(element_type_name(element_type));
 }
 
 std::string element_type_name(int64_t element_type) {

@@ -125,7 +125,7 @@ constexpr auto operators = std::to_array<Operator>({
     {"Hardmax", convert::hardmax},
     {"InstanceNormalization", convert::instance_norm},
     {"IsInf", convert::is_inf},
-    {"IsNaN", convert::is_nan},
+    {"IsNaN", spelled<spell::is_nan>},
     {"LRN", convert::local_response_norm},
     {"LSTM", convert::lstm},
     {"LayerNormalization", convert::layer_norm},

@@ -68,6 +68,8 @@ Value either(Value a, Value b) { return ops::elementwise(Fn::bit_or, {a, b}); }
 Value both(Value a, Value b) { return ops::elementwise(Fn::bit_and, {a, b}); }
 Value logical_not(Value x) { return unary(Fn::bit_not, x); }
 
+Value is_nan(Value x) { return logical_not(equal(x, x)); }
+
 Value select(Value condition, Value a, Value b) {
   return ops::elementwise(Fn::select, {condition, a, b});
 }

@@ -34,6 +34,7 @@ Value equal(Value a, Value b);
 Value either(Value a, Value b);
 Value both(Value a, Value b);
 Value logical_not(Value x);
+Value is_nan(Value x);
 Value select(Value condition, Value a, Value b);
 
 Value clip(Value x, double low, double high);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "frontend/common/errors.h"
 #include "frontend/spell/arithmetic.h"
 #include "frontend/spell/measured.h"
 #include "ir/print.h"
@@ -27,9 +28,9 @@ void need_multiple(Value x, int axis, const Index& factor) {
                                to_string(factor)));
 }
 
-// A place that may count from the end. Its sign need not be known yet.
+// A place that may count from the end.
 Index counted_from_start(const Index& place, const Index& size) {
-  return place + size * min(max(-place, 0), 1);
+  return place + size * is_negative(place);
 }
 
 // The axes of [batch, depth..., spatial...] in the order [batch, channel, place, block, place,
@@ -53,11 +54,18 @@ int64_t need_constant(const Index& size, std::string_view what) {
 
 void need_rank(Value x, int least, int most, std::string_view what) {
   if (x.rank() >= least && x.rank() <= most) return;
-  throw UserError({.cause = fmt::format("expected {}, and got {}", what, to_string(x.type())),
-                   .cure = "check the model and its input shapes"});
+  throw invalid(fmt::format("expected {}, and got {}", what, to_string(x.type())));
 }
 
 void need_image(Value x) { need_rank(x, 3, x.rank(), "a batch, channels and spatial axes"); }
+
+void need_shape(Value x, const Shape& shape, const std::string& otherwise) {
+  if (x.rank() != std::ssize(shape)) throw invalid(otherwise);
+  for (int axis = 0; axis < x.rank(); ++axis)
+    x.graph->require(is_equal(x.dim(axis), shape[axis]), otherwise);
+}
+
+Index is_negative(const Index& x) { return min(max(-x, 0), 1); }
 
 std::vector<int> axes_between(int first, int end) {
   std::vector<int> axes(std::max(end - first, 0));
@@ -106,6 +114,8 @@ Value flatten(Value x, int axis) {
   return ops::reshape(
       x, {product(dims_between(x, 0, axis)), product(dims_between(x, axis, x.rank()))});
 }
+
+Value as_vector(Value x) { return ops::reshape(x, {x.type().size()}); }
 
 Value reverse(Value x, int axis) {
   return x.dim(axis) == 1 ? x : ops::slice(x, axis, x.dim(axis) - 1, x.dim(axis), -1);
@@ -169,7 +179,7 @@ Value slice_between(Value x, int axis, const Index& start, const Index& end, con
   Graph& graph = *x.graph;
   graph.require(is_less(step, 0) || is_less(0, step), "a slice's step is 0");
   const Index& size = x.dim(axis);
-  const Index backward = min(max(-step, 0), 1), top = size - backward;
+  const Index backward = is_negative(step), top = size - backward;
   const Index first = min(max(counted_from_start(start, size), 0), top);
   const Index stop = min(max(counted_from_start(end, size), -backward), top);
   const Index distance = (stop - first) * (1 - 2 * backward);

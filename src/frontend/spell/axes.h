@@ -13,6 +13,12 @@ int64_t need_constant(const Index& size, std::string_view what);
 void need_rank(Value x, int least, int most, std::string_view what);
 void need_image(Value x);  // [batch, channels, spatial...]
 
+// What only a run can tell is checked then.
+void need_shape(Value x, const Shape& shape, const std::string& otherwise);
+
+// 1 for a negative number, and else 0. Its sign need not be known yet.
+Index is_negative(const Index& x);
+
 std::vector<int> axes_between(int first, int end);
 Shape dims_between(Value x, int first, int end);
 
@@ -24,6 +30,7 @@ Value along(Value values, int axis, int rank);
 Value squeeze(Value x, const std::vector<int>& axes);
 Value unsqueeze(Value x, const std::vector<int>& axes);  // They are the result's.
 Value flatten(Value x, int axis);                        // To a matrix, split before `axis`.
+Value as_vector(Value x);
 Value reverse(Value x, int axis);
 Value tile(Value x, const Indices& repeats);
 

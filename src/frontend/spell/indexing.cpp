@@ -90,7 +90,7 @@ TuplePlace locate_tuples(Value x, Value tuples, int batch_axes) {
 // The axes of `x` before `axes` count as one, and `positions` are places on that.
 Value scatter_rows(Value x, int axes, Value positions, Value updates, Update how) {
   const Value rows = flatten(x, axes);
-  positions = ops::reshape(positions, {positions.type().size()});
+  positions = as_vector(positions);
   updates = ops::reshape(updates, {positions.dim(0), rows.dim(1)});
   const auto scattered = [&](std::optional<Reducer> reducer) {
     return ops::reshape(ops::scatter(rows, positions, updates, reducer), x.shape());
@@ -116,12 +116,9 @@ Value scatter_rows(Value x, int axes, Value positions, Value updates, Update how
   return ops::reshape(ops::cast(means, x.dtype()), x.shape());
 }
 
-void need_shape(Value updates, const Shape& shape) {
-  const std::string problem =
-      fmt::format("its updates {} do not fit its indices", to_string(updates.type()));
-  updates.graph->require(boolean(updates.rank() == std::ssize(shape)), problem);
-  for (int i = 0; i < updates.rank(); ++i)
-    updates.graph->require(is_equal(updates.dim(i), shape[i]), problem);
+void check_updates(Value updates, const Shape& shape) {
+  need_shape(updates, shape,
+             fmt::format("its updates {} do not fit its indices", to_string(updates.type())));
 }
 
 }  // namespace
@@ -169,7 +166,7 @@ Value reverse_prefixes(Value x, Value lengths, int batch, int time) {
 
 Value gather_elements(Value x, Value positions, int axis) {
   const Place place = locate_elements(x, positions, axis);
-  return ops::gather(ops::reshape(x, {x.type().size()}), place.to_read(), 0);
+  return ops::gather(as_vector(x), place.to_read(), 0);
 }
 
 Value gather_tuples(Value x, Value tuples, int batch_axes) {
@@ -180,7 +177,7 @@ Value gather_tuples(Value x, Value tuples, int batch_axes) {
 }
 
 Value scatter_elements(Value x, Value positions, Value updates, int axis, Update how) {
-  need_shape(updates, positions.shape());
+  check_updates(updates, positions.shape());
   return scatter_rows(x, x.rank(), locate_elements(x, positions, axis).to_write(), updates, how);
 }
 
@@ -188,7 +185,7 @@ Value scatter_tuples(Value x, Value tuples, Value updates, Update how) {
   const auto [place, axes, shape] = locate_tuples(x, tuples, 0);
   Shape whole = dims_between(x, axes, x.rank());
   whole.insert(whole.begin(), shape.begin(), shape.end());
-  need_shape(updates, whole);
+  check_updates(updates, whole);
   return scatter_rows(x, axes, ops::broadcast(place.to_write(), shape), updates, how);
 }
 

@@ -114,7 +114,7 @@ Index settle(Graph& graph, const Index& size, std::string_view what) {
 
 Value by_axis(Value axes, Value values, Value defaults) {
   const Index& rank = defaults.dim(0);
-  const Value named = from_start(ops::reshape(axes, {axes.type().size()}), rank);
+  const Value named = from_start(as_vector(axes), rank);
   const Value hits = equal(unsqueeze(ops::iota(*axes.graph, rank), {1}), named);
   const Value found = reduce(hits, Reducer::max, {1});
   const Value total = sum(ops::cast(found, DType::i64), {0});

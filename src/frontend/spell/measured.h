@@ -30,7 +30,7 @@ Indices integers_of(Value x, Known& known, Interval bounds, std::string_view wha
 // A measured size as a symbol of its own, so that later shapes stay short. Any other is unchanged.
 Index settle(Graph& graph, const Index& size, std::string_view what);
 
-// For each axis of a tensor of `rank`, the one of `values` that the vector `axes` names it for, or
+// For each axis of a tensor, the one of `values` that the vector `axes` names it for, or
 // else the one of `defaults`. Axes may count from the end. A run that names one twice, or one that
 // does not exist, is refused.
 Value by_axis(Value axes, Value values, Value defaults);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/spell/axes.h"
+#include "frontend/spell/measured.h"
 #include "ops/broadcast.h"
 #include "ops/concat.h"
 #include "ops/elementwise.h"
@@ -15,7 +16,7 @@ namespace burnish::spell {
 namespace {
 
 // Where Known draws in larger integers. No loop runs this often.
-constexpr int64_t far = int64_t{1} << 40;
+constexpr int64_t far = any_integer.high;
 
 constexpr int64_t typical_length = 16;
 

@@ -101,9 +101,8 @@ Value sample(Value x, int axis, Value places) {
 // The weight of a tap at distance d: a triangle, or Keys's cubic.
 Value filter(Value d, const Resampling& how) {
   if (how.interpolation == Interpolation::linear) return ops::relu(-d + 1);
-  const double a = how.cubic_a;
-  const Value inner = (d * (a + 2) - (a + 3)) * d * d + 1;
-  const Value outer = (((d - 5) * d + 8) * d - 4) * a, is_inner = less(d, 1), in_reach = less(d, 2);
+  const auto [inner, outer] = cubic_weights(d, how.cubic_a);
+  const Value is_inner = less(d, 1), in_reach = less(d, 2);
   return select(is_inner, inner, select(in_reach, outer, number(d, 0)));
 }
 
@@ -162,6 +161,11 @@ Value resample(Value x, const ResizedAxis& to, Value places, const Resampling& h
 }
 
 }  // namespace
+
+CubicWeights cubic_weights(Value d, double a) {
+  const Value inner = (d * (a + 2) - (a + 3)) * d * d + 1;
+  return {inner, (((d - 5) * d + 8) * d - 4) * a};
+}
 
 Index scaled_size(const Index& size, Value scale, Known& known) {
   constexpr double largest_scale = 1 << 20, denominator = 256;

@@ -44,6 +44,14 @@ struct ResizedAxis {
   std::optional<Region> region;
 };
 
+// The weights that Keys's cubic gives a tap at the distance `d`, if that is below 1 and if it is
+// from 1 to 2.
+struct CubicWeights {
+  Value inner;
+  Value outer;
+};
+CubicWeights cubic_weights(Value d, double a);
+
 // `size * scale`, rounded down.
 Index scaled_size(const Index& size, Value scale, Known& known);
 

@@ -26,9 +26,8 @@ Value weight_at(Value distance, Interpolation interpolation) {
   const Value one = number(distance, 1);
   if (interpolation == Interpolation::nearest) return ops::broadcast(one, distance.shape());
   if (interpolation == Interpolation::linear) return one - distance;
-  const Value near = (distance * (cubic_a + 2) - (cubic_a + 3)) * distance * distance + 1;
-  const Value far = (((distance - 5) * distance + 8) * distance - 4) * cubic_a;
-  return select(less(distance, 1), near, far);
+  const auto [inner, outer] = cubic_weights(distance, cubic_a);
+  return select(less(distance, 1), inner, outer);
 }
 
 // Makes mirrored positions real ones. The others are left for clamping.
@@ -72,7 +71,7 @@ Value weighted_taps(Value images, const Samples& samples) {
   const Value firsts = along(samples.items * count(samples.items, images.dim(1)), 0, 4);
   const Value planes = firsts + along(ops::iota(*images.graph, images.dim(1)), 1, 4);
   const Value starts = planes * count(planes, product(dims_between(images, 2, images.rank())));
-  const Value pixels = ops::reshape(images, {images.type().size()});
+  const Value pixels = as_vector(images);
   const Value taps = ops::cast(ops::gather(pixels, starts + unsqueeze(all.positions, {1}), 0),
                                images.dtype() == DType::f64 ? DType::f64 : all.weights.dtype());
   const Value terms = taps * ops::cast(unsqueeze(all.weights, {1}), taps.dtype());

@@ -7,6 +7,10 @@ namespace burnish::spell {
 
 // Over no axes, each of these takes every element by itself.
 Value reduce(Value x, Reducer reducer, const std::vector<int>& axes);
+template <Reducer reducer>
+Value reduce_by(Value x, const std::vector<int>& axes) {
+  return reduce(x, reducer, axes);
+}
 Value sum(Value x, const std::vector<int>& axes);
 Value mean(Value x, const std::vector<int>& axes);
 Value norm(Value x, const std::vector<int>& axes, double p);

@@ -165,9 +165,9 @@ Value peak_positions(Value x, Value peaks, const Sliding& sliding, Overhang over
   constexpr double nowhere = 0x1p53;
   const Value positions = window_positions(*x.graph, x.shape(), sliding, overhang, nowhere);
   const std::vector<int> taps = axes_between(2, x.rank());
-  const Value values = ops::gather(ops::reshape(x, {x.type().size()}), positions, 0);
-  const Value is_nan = logical_not(equal(values, values));
-  const Value is_peak = either(equal(values, unsqueeze(peaks, taps)), is_nan);
+  const Value values = ops::gather(as_vector(x), positions, 0);
+  const Value is_unordered = is_nan(values);
+  const Value is_peak = either(equal(values, unsqueeze(peaks, taps)), is_unordered);
   const Value found = select(is_peak, positions, number(positions, nowhere));
   return squeeze(ops::reduce(found, Reducer::min, taps), taps);
 }

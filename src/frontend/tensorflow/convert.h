@@ -21,7 +21,7 @@ Items branch(Call& call);
 Items call(Call& call);
 Items choose(Call& call);
 Items loop(Call& call);
-// TensorFlow 1's, of which control_flow.cpp makes the four above.
+// TensorFlow 1's, which control_flow.cpp turns into choose, loop and identities.
 Items enter(Call& call);
 Items exit(Call& call);
 Items loop_condition(Call& call);

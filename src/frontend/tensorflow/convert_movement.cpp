@@ -13,10 +13,9 @@
 namespace burnish::tensorflow::convert {
 namespace {
 
-constexpr size_t most_subscripts = 32;
+using spell::is_negative;
 
-// 1 for a negative number, and else 0.
-Index is_negative(const Index& x) { return min(max(-x, 0), 1); }
+constexpr size_t most_subscripts = 32;
 
 Items concat_along(Call& call, size_t axis_position) {
   Values parts = call.inputs();

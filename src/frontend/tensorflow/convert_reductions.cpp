@@ -17,11 +17,6 @@ Items reduction(Call& call, Value (*reduce)(Value, const Axes&)) {
   return {call.flag("keep_dims") ? reduced : spell::squeeze(reduced, axes)};
 }
 
-template <Reducer reducer>
-Value folded(Value x, const Axes& axes) {
-  return spell::reduce(x, reducer, axes);
-}
-
 Items position_of(Call& call, Reducer extreme) {
   const Value given = call.input(0);
   const Value x = given.dtype() == DType::boolean ? ops::cast(given, DType::u8) : given;
@@ -47,15 +42,15 @@ Items log_softmax(Call& call) {
   return {spell::log_softmax(x, {to_axis(-1, x.rank())})};
 }
 
-Items reduce_max(Call& call) { return reduction(call, folded<Reducer::max>); }
+Items reduce_max(Call& call) { return reduction(call, spell::reduce_by<Reducer::max>); }
 Items reduce_mean(Call& call) { return reduction(call, spell::mean); }
-Items reduce_min(Call& call) { return reduction(call, folded<Reducer::min>); }
+Items reduce_min(Call& call) { return reduction(call, spell::reduce_by<Reducer::min>); }
 
 Items reduce_norm(Call& call) {
   return reduction(call, [](Value x, const Axes& axes) { return spell::norm(x, axes, 2); });
 }
 
-Items reduce_product(Call& call) { return reduction(call, folded<Reducer::product>); }
+Items reduce_product(Call& call) { return reduction(call, spell::reduce_by<Reducer::product>); }
 Items reduce_sum(Call& call) { return reduction(call, spell::sum); }
 Items running_product(Call& call) { return running(call, Reducer::product); }
 Items running_sum(Call& call) { return running(call, Reducer::sum); }

@@ -78,7 +78,7 @@ Items add_arguments(Graph& graph, const Interface& chosen, InputSizes sizes) {
                                         .cure = "export a SavedModel, or freeze the function with "
                                                 "convert_variables_to_constants_v2"}));
     else
-      arguments.emplace_back(input.type.refusal().within(place));
+      arguments.emplace_back(unsupported_type(input.type.name).within(place));
   }
   return arguments;
 }

@@ -14,12 +14,7 @@ ElementType ElementType::listed(std::span<const TypeEntry> table, int64_t number
 
 DType ElementType::need() const {
   if (dtype) return *dtype;
-  throw refusal();
-}
-
-UserError ElementType::refusal() const {
-  return UserError({.cause = fmt::format("{} values are not supported", name),
-                    .cure = "export the model with tensors of floats, integers and booleans"});
+  throw unsupported_type(name);
 }
 
 std::vector<FunctionId> ModelNode::functions() const {

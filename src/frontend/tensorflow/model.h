@@ -39,8 +39,7 @@ struct ElementType {
 
   static ElementType of(DType dtype) { return {dtype, std::string(to_string(dtype))}; }
   static ElementType listed(std::span<const TypeEntry> table, int64_t number);
-  DType need() const;  // Throws the refusal if there is none.
-  UserError refusal() const;
+  DType need() const;  // Throws a UserError if there is none.
 };
 
 enum class FunctionId : int {};

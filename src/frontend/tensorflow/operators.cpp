@@ -58,7 +58,6 @@ Value is_finite(Value x) { return spell::less(spell::unary(Fn::abs, x), infinity
 Value is_infinite(Value x) {
   return spell::equal(spell::unary(Fn::abs, x), spell::number(x, infinity));
 }
-Value is_nan(Value x) { return spell::logical_not(spell::equal(x, x)); }
 Value ones_like(Value x) { return ops::broadcast(spell::number(x, 1), x.shape()); }
 Value reciprocal(Value x) { return 1 / x; }
 Value reciprocal_root(Value x) { return 1 / spell::unary(Fn::sqrt, x); }
@@ -196,7 +195,7 @@ constexpr auto operators = std::to_array<Operator>({
     {"Invert", unary<Fn::bit_not>},
     {"IsFinite", spelled<is_finite>},
     {"IsInf", spelled<is_infinite>},
-    {"IsNan", spelled<is_nan>},
+    {"IsNan", spelled<spell::is_nan>},
     {"LRN", convert::local_response_norm},
     {"LeakyRelu", convert::leaky_relu},
     {"LeftShift", binary<Fn::shift_left>},
