@@ -22,6 +22,7 @@
 #include "ops/reshape.h"
 #include "ops/slice.h"
 #include "ops/transpose.h"
+#include "passes/match.h"
 #include "passes/moves.h"
 
 namespace burnish {
@@ -35,7 +36,7 @@ using Conflicts = std::set<std::pair<const Node*, size_t>>;
 class Analysis {
  public:
   Analysis(const Graph& graph, const Target& target)
-      : graph_(graph), target_(target), readers_(find_readers(graph)), facts_(graph.value_count()) {
+      : graph_(graph), target_(target), readers_(graph), facts_(graph.value_count()) {
     for (ValueId value = 0; value < graph.value_count(); ++value) {
       const Node* producer = graph.producer(value);
       facts_[value].owner = value;
@@ -237,7 +238,7 @@ class Analysis {
 
   const Graph& graph_;
   const Target& target_;
-  std::vector<std::vector<const Node*>> readers_;
+  Readers readers_;
   std::vector<Facts> facts_;
   Conflicts conflicts_;
   // In a float model, the other types are masks and indices on their way out.

@@ -13,16 +13,10 @@ namespace {
 // With more, they might not all fit in the kernel of the scores.
 constexpr size_t most_edits = 32;
 
-bool applies(const Node* node, Fn fn) {
-  const auto* op = node ? node->as<ops::Elementwise>() : nullptr;
-  return op && op->fn == fn;
-}
-
 // Walks from the scores to the second product. Each `take` moves on only if its nodes are next.
 class Matcher {
  public:
-  Matcher(const Graph& graph, const std::vector<std::vector<const Node*>>& readers,
-          const Node& scores)
+  Matcher(const Graph& graph, const Readers& readers, const Node& scores)
       : graph_(graph), readers_(readers), found_{.scores = &scores}, at_(scores.output()) {}
 
   std::optional<AttentionNodes> run() && {
@@ -31,7 +25,7 @@ class Matcher {
     if (!take_softmax()) return std::nullopt;
     while (take_reshape(found_.selects) || take_nan_select() || take_row_select()) {
     }
-    const Node* mix = sole_reader(at_);
+    const Node* mix = readers_.sole(at_);
     if (!mix || !mix->as<ops::MatMul>() || mix->inputs[0] != at_ || stretches(*mix, 2))
       return std::nullopt;
     found_.mix = mix;
@@ -40,7 +34,7 @@ class Matcher {
 
  private:
   bool take_reshape(std::vector<AttentionNodes::Step>& steps) {
-    const Node* node = sole_reader(at_);
+    const Node* node = readers_.sole(at_);
     if (!node || !node->as<ops::Reshape>()) return false;
     const TensorType& to = graph_.type(node->output());
     // A mask may have brought in another form of the same size.
@@ -52,7 +46,7 @@ class Matcher {
   }
 
   bool take_edit() {
-    const Node* node = sole_reader(at_);
+    const Node* node = readers_.sole(at_);
     return node && node->as<ops::Elementwise>() && !stretches(*node) && take(*node, found_.edits);
   }
 
@@ -60,17 +54,17 @@ class Matcher {
   bool take_softmax() {
     if (graph_.type(at_).dtype != DType::f32 || graph_.type(at_).dim(-1) == 1) return false;
     const Node* peak = row_total(at_, Reducer::max);
-    const Node* shift = peak ? sole_reader(peak->output()) : nullptr;
-    if (!applies(shift, Fn::sub) || shift->inputs[0] != at_) return false;
-    const Node* power = sole_reader(shift->output());
+    const Node* shift = peak ? readers_.sole(peak->output()) : nullptr;
+    if (function_of(shift) != Fn::sub || shift->inputs[0] != at_) return false;
+    const Node* power = readers_.sole(shift->output());
     const Node* total =
-        applies(power, Fn::exp) ? row_total(power->output(), Reducer::sum) : nullptr;
-    const Node* last = total ? sole_reader(total->output()) : nullptr;
-    if (!applies(last, Fn::div)) return false;
+        function_of(power) == Fn::exp ? row_total(power->output(), Reducer::sum) : nullptr;
+    const Node* last = total ? readers_.sole(total->output()) : nullptr;
+    if (function_of(last) != Fn::div) return false;
     if (last->inputs[0] != power->output()) {
       if (!is_number(last->inputs[0], 1)) return false;
-      last = sole_reader(last->output());
-      if (!applies(last, Fn::mul) || std::ranges::count(last->inputs, power->output()) != 1)
+      last = readers_.sole(last->output());
+      if (function_of(last) != Fn::mul || std::ranges::count(last->inputs, power->output()) != 1)
         return false;
     }
     if (stretches(*last)) return false;
@@ -85,11 +79,11 @@ class Matcher {
       return step.node->as<ops::Reshape>() != nullptr;
     };
     if (is_output(graph_, at_) || readers.size() != 3 || readers[0] != readers[1] ||
-        !applies(readers[0], Fn::equal) || !std::ranges::all_of(found_.selects, is_reshape))
+        function_of(readers[0]) != Fn::equal || !std::ranges::all_of(found_.selects, is_reshape))
       return false;
-    const Node *negation = sole_reader(readers[0]->output()), *select = readers[2];
-    if (!applies(negation, Fn::bit_not) || sole_reader(negation->output()) != select ||
-        !applies(select, Fn::select) || !is_number(select->inputs[1], 0) || stretches(*select))
+    const Node *negation = readers_.sole(readers[0]->output()), *select = readers[2];
+    if (function_of(negation) != Fn::bit_not || readers_.sole(negation->output()) != select ||
+        function_of(select) != Fn::select || !is_number(select->inputs[1], 0) || stretches(*select))
       return false;
     found_.drops_nans = true;
     at_ = select->output();
@@ -97,8 +91,8 @@ class Matcher {
   }
 
   bool take_row_select() {
-    const Node* node = sole_reader(at_);
-    if (!applies(node, Fn::select) || stretches(*node)) return false;
+    const Node* node = readers_.sole(at_);
+    if (function_of(node) != Fn::select || stretches(*node)) return false;
     const TensorType& condition = graph_.type(node->inputs[0]);
     return (condition.rank() == 0 || condition.dim(-1) == 1) &&
            is_number(node->inputs[node->inputs[1] == at_ ? 2 : 1], 0) &&
@@ -109,10 +103,6 @@ class Matcher {
     steps.push_back({&node, at_});
     at_ = node.output();
     return true;
-  }
-
-  const Node* sole_reader(ValueId value) const {
-    return readers_[value].size() == 1 && !is_output(graph_, value) ? readers_[value][0] : nullptr;
   }
 
   // The first of a value's two readers, if it reduces the last axis in this way.
@@ -140,15 +130,14 @@ class Matcher {
   }
 
   const Graph& graph_;
-  const std::vector<std::vector<const Node*>>& readers_;
+  const Readers& readers_;
   AttentionNodes found_;
   ValueId at_;
 };
 
 }  // namespace
 
-std::optional<AttentionNodes> find_attention(const Graph& graph,
-                                             const std::vector<std::vector<const Node*>>& readers,
+std::optional<AttentionNodes> find_attention(const Graph& graph, const Readers& readers,
                                              const Node& node) {
   if (!node.as<ops::MatMul>() || graph.type(node.output()).dtype != DType::f32) return std::nullopt;
   return Matcher(graph, readers, node).run();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "passes/match.h"
 
 namespace burnish {
 
@@ -25,8 +26,7 @@ struct AttentionNodes {
 
 // The attention that `node` begins, if it is in float32 and nothing else reads what lies between
 // its two products. Every reshape in it leaves the last two axes alone.
-std::optional<AttentionNodes> find_attention(const Graph& graph,
-                                             const std::vector<std::vector<const Node*>>& readers,
+std::optional<AttentionNodes> find_attention(const Graph& graph, const Readers& readers,
                                              const Node& node);
 
 }  // namespace burnish

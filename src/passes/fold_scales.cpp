@@ -15,6 +15,7 @@
 #include "ops/reduce.h"
 #include "ops/reshape.h"
 #include "passes/fold_constants.h"
+#include "passes/match.h"
 
 namespace burnish {
 namespace {
@@ -145,7 +146,7 @@ class Folder {
 }  // namespace
 
 Graph fold_scales(const Graph& graph) {
-  const auto readers = find_readers(graph);
+  const Readers readers(graph);
   Folder folder;
   return transform(graph,
                    [&](const Node& node, const Values& inputs, Graph&) -> std::optional<Value> {

@@ -10,12 +10,11 @@
 #include "ops/pad.h"
 #include "ops/reshape.h"
 #include "ops/transpose.h"
+#include "passes/match.h"
 #include "passes/moves.h"
 
 namespace burnish {
 namespace {
-
-using Readers = std::vector<std::vector<const Node*>>;
 
 // Whether the order of the value's channels matters only to constant weights.
 bool meets_only_weights(const Graph& graph, const Readers& readers, ValueId value) {
@@ -55,7 +54,7 @@ std::optional<Tensor> as_shuffle(const Graph& graph, const Node& last) {
 }  // namespace
 
 Graph fold_shuffles(const Graph& graph) {
-  const Readers readers = find_readers(graph);
+  const Readers readers(graph);
   std::map<ValueId, Tensor> unshuffled;  // The values that the new graph has in another order.
   return transform(
       graph, [&](const Node& node, Values& inputs, Graph& result) -> std::optional<Value> {

@@ -22,6 +22,7 @@
 #include "ops/slice.h"
 #include "ops/transpose.h"
 #include "ops/vta/packed_layer.h"
+#include "passes/match.h"
 #include "passes/moves.h"
 
 namespace burnish {
@@ -41,7 +42,7 @@ class Fuser {
       : graph_(placed.graph),
         placements_(placed.placements),
         is_for_gpu_(placed.is_for_gpu),
-        readers_(find_readers(graph_)),
+        readers_(graph_),
         states_(graph_.value_count()) {}
 
   std::vector<Group> run() && {
@@ -216,7 +217,7 @@ class Fuser {
   const Graph& graph_;
   const std::vector<Placement>& placements_;
   bool is_for_gpu_;
-  std::vector<std::vector<const Node*>> readers_;
+  Readers readers_;
   std::vector<State> states_;
   std::vector<Group> groups_;
   int first_open_ = 0;  // No node moves to before the binding of a symbol, which it may use.

@@ -13,6 +13,7 @@
 #include "ops/quantize.h"
 #include "ops/reshape.h"
 #include "ops/transpose.h"
+#include "passes/match.h"
 #include "passes/moves.h"
 #include "passes/operands.h"
 
@@ -30,23 +31,12 @@ struct Scaled {
   Value real() const { return ops::mul(ops::cast(steps, DType::f32), scale); }
 };
 
-std::optional<Fn> function_of(Value x) {
-  const auto* op = x.made_by<ops::Elementwise>();
-  return op ? std::optional(op->fn) : std::nullopt;
-}
-
 std::optional<Scaled> as_scaled(Value x) {
   if (function_of(x) != Fn::mul || x.dtype() != DType::f32 || x.operand(0).shape() != x.shape())
     return std::nullopt;
   const Value cast = x.operand(0);
   if (!cast.made_by<ops::Cast>() || cast.operand(0).dtype() != DType::i32) return std::nullopt;
   return Scaled{cast.operand(0), x.operand(1)};
-}
-
-Value with_rank(Value x, int rank) {
-  Shape shape = x.shape();
-  shape.insert(shape.begin(), rank - x.rank(), 1);
-  return ops::reshape(x, shape);
 }
 
 // Dequantised bytes, which may since have been moved.
@@ -65,7 +55,8 @@ std::optional<Scaled> as_scaled_bytes(Value x) {
   if (before->scale.type().size() == 1)
     return Scaled{moved(before->steps), ops::reshape(before->scale, {})};
   if (!move->as<ops::Transpose>()) return std::nullopt;
-  return Scaled{moved(before->steps), moved(with_rank(before->scale, x.rank()))};
+  const Shape shape = with_rank(before->scale.shape(), x.rank());
+  return Scaled{moved(before->steps), moved(ops::reshape(before->scale, shape))};
 }
 
 class IntegerRewriter {
@@ -77,7 +68,7 @@ class IntegerRewriter {
     if (!weights) return std::nullopt;
 
     // The scale must be the same for all the terms of a sum.
-    const Value scale = with_rank(w->scale, weights->rank());
+    const Value scale = ops::reshape(w->scale, with_rank(w->scale.shape(), weights->rank()));
     if (terms_of_sum(product, scale.type()) != 1 ||
         !always_at_most(terms_of_sum(product, weights->type()), most_integer_terms))
       return std::nullopt;
@@ -144,8 +135,7 @@ Graph integer_products(const Graph& graph) {
   return transform(graph, [&](const Node& node, Values& inputs, Graph&) -> std::optional<Value> {
     if (node.as<ops::Product>()) return rewriter.multiply(node, inputs);
     if (node.as<ops::Quantize>()) inputs[0] = rewriter.fold_division(inputs[0]);
-    const auto* op = node.as<ops::Elementwise>();
-    if (!op || op->fn != Fn::add) return std::nullopt;
+    if (function_of(&node) != Fn::add) return std::nullopt;
     const std::optional<Value> sum = rewriter.add_bias(inputs[0], inputs[1]);
     return sum ? sum : rewriter.add_bias(inputs[1], inputs[0]);
   });

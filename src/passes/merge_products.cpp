@@ -7,6 +7,7 @@
 #include "ops/elementwise.h"
 #include "ops/matmul.h"
 #include "ops/slice.h"
+#include "passes/match.h"
 #include "passes/moves.h"
 
 namespace burnish {
@@ -27,7 +28,7 @@ using Parts = std::vector<Part>;
 
 class Finder {
  public:
-  explicit Finder(const Graph& graph) : graph_(graph), readers_(find_readers(graph)) {}
+  explicit Finder(const Graph& graph) : graph_(graph), readers_(graph) {}
 
   // A set closes when one of its results is read. Those of later layers would wait long in memory.
   std::vector<Parts> run() const {
@@ -51,18 +52,17 @@ class Finder {
     const Tensor* weights = graph_.constant(node.inputs[1]);
     // Shared weights would be stored once more for each use.
     if (!weights || weights->dtype() != DType::f32 || weights->shape().size() != 2 ||
-        !sole_reader(node.inputs[1]))
+        !readers_.sole(node.inputs[1]))
       return std::nullopt;
     Part part{&node, weights, find_bias(node.output()), node.output()};
-    if (part.bias) part.result = sole_reader(part.result)->output();
+    if (part.bias) part.result = readers_.sole(part.result)->output();
     part.reader = reader_in_place(part.result);
     return part.reader ? std::optional(part) : std::nullopt;
   }
 
   const Tensor* find_bias(ValueId value) const {
-    const Node* node = sole_reader(value);
-    const auto* op = node ? node->as<ops::Elementwise>() : nullptr;
-    if (!op || op->fn != Fn::add || graph_.type(node->output()) != graph_.type(value))
+    const Node* node = readers_.sole(value);
+    if (function_of(node) != Fn::add || graph_.type(node->output()) != graph_.type(value))
       return nullptr;
     const Tensor* bias = graph_.constant(node->inputs[node->inputs[0] == value ? 1 : 0]);
     const bool is_row = bias && !bias->shape().empty() && bias->size() == bias->shape().back() &&
@@ -77,23 +77,19 @@ class Finder {
     wider.back() = 2 * wider.back();
     View view(shape, Layout::dense(wider));
     constexpr int most_moves = 6;
-    const Node* reader = sole_reader(value);
+    const Node* reader = readers_.sole(value);
     for (int i = 0; i < most_moves && reader && is_pure_move(*reader); ++i) {
       view = view.after(graph_, *reader);
       value = reader->output();
-      reader = sole_reader(value);
+      reader = readers_.sole(value);
     }
     const bool suits = reader && reader->as<ops::MatMul>() &&
                        view.suits_product(graph_, *reader, reader->inputs[0] == value ? 0 : 1);
     return suits ? reader : nullptr;
   }
 
-  const Node* sole_reader(ValueId value) const {
-    return readers_[value].size() == 1 && !is_output(graph_, value) ? readers_[value][0] : nullptr;
-  }
-
   const Graph& graph_;
-  std::vector<std::vector<const Node*>> readers_;
+  Readers readers_;
 };
 
 // The parts' weights or biases side by side, with zeros for those that are missing.

@@ -22,6 +22,7 @@
 #include "ops/slice.h"
 #include "ops/transpose.h"
 #include "passes/fold_constants.h"
+#include "passes/moves.h"
 
 namespace burnish {
 namespace {
@@ -132,8 +133,7 @@ class Mover {
 
  private:
   static Value make_first(Value x, int rank) {
-    Shape shape = x.shape();
-    shape.insert(shape.begin(), rank - x.rank(), 1);
+    const Shape shape = with_rank(x.shape(), rank);
     const Value first = moves_freely(shape) ? ops::reshape(x, moved(shape))
                                             : ops::channels_first(ops::reshape(x, shape));
     return x.graph->constant(x.id) ? folded_if_known(first) : first;

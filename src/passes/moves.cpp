@@ -34,6 +34,11 @@ bool moves_among_zeros(const Node& node) {
   return is_pure_move(node) || (pad && (pad->fill == 0 || pad->mode != ops::PadMode::constant));
 }
 
+Shape with_rank(Shape shape, int rank) {
+  shape.insert(shape.begin(), rank - std::ssize(shape), 1);
+  return shape;
+}
+
 Indices indices_before(const Graph& graph, const Node& move, const Indices& at) {
   return indices_read(*move.op, graph.type(move.inputs[0]), at);
 }

@@ -14,6 +14,9 @@ bool is_pure_move(const Node& node);
 // A pure move, or a pad that adds no value but zero. Any scale commutes with it.
 bool moves_among_zeros(const Node& node);
 
+// With axes of size 1 in front, as broadcasting adds them.
+Shape with_rank(Shape shape, int rank);
+
 // The indices in a pure move's input of the element `at` of its result.
 Indices indices_before(const Graph& graph, const Node& move, const Indices& at);
 

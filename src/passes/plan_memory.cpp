@@ -7,10 +7,10 @@
 #include <map>
 #include <set>
 
+#include "runtime/abi.h"
+
 namespace burnish {
 namespace {
-
-constexpr int64_t alignment_bytes = 64;
 
 struct Tenant {
   Lifetime life;
@@ -99,7 +99,7 @@ void plan_memory(const std::vector<Lifetime>& lifetimes, HostProgram& host) {
   std::vector<Lifetime> late;
   for (const Lifetime& life : lifetimes) {
     // A size may be negative in a run that is going to be refused.
-    const Index bytes = round_up(max(life.buffer.shape()[0], 0), alignment_bytes);
+    const Index bytes = round_up(max(life.buffer.shape()[0], 0), abi::alignment_bytes);
     if (!life.is_in_slot)
       early.push_back({life, bytes});
     else

@@ -21,9 +21,6 @@
 namespace burnish {
 namespace {
 
-// Keeps the scale of an all-zero tensor a number that can be divided by.
-constexpr double least_scale = 0x1p-40;
-
 // Each layer's number.
 std::map<const Node*, size_t> find_layers(const Graph& graph) {
   std::map<const Node*, size_t> layers;
@@ -38,12 +35,6 @@ std::map<const Node*, size_t> find_layers(const Graph& graph) {
 
 bool is_padding(const Node* node) {
   return node && node->as<ops::Pad>() && moves_among_zeros(*node);
-}
-
-std::vector<int> all_axes(Value x) {
-  std::vector<int> axes(x.rank());
-  std::iota(axes.begin(), axes.end(), 0);
-  return axes;
 }
 
 Value rounded_input(Value x, const ValueRange& range) {
@@ -107,6 +98,12 @@ Graph quantize(const Graph& graph, std::span<const ValueRange> ranges, bool is_s
 
 }  // namespace
 
+Value reduce_whole(Value x, Reducer reducer) {
+  std::vector<int> axes(x.rank());
+  std::iota(axes.begin(), axes.end(), 0);
+  return ops::reduce(x, reducer, axes);
+}
+
 std::vector<std::string> list_layers(const Graph& graph) {
   const std::map<const Node*, size_t> layers = find_layers(graph);
   std::vector<std::string> names(layers.size());
@@ -121,7 +118,7 @@ Graph with_ranges(const Graph& graph) {
     if (layers.contains(&node)) {
       const Value x = is_padding(graph.producer(node.inputs[0])) ? inputs[0].operand(0) : inputs[0];
       for (const Reducer reducer : {Reducer::min, Reducer::max})
-        extremes.push_back(ops::reduce(x, reducer, all_axes(x)).id);
+        extremes.push_back(reduce_whole(x, reducer).id);
     }
     return std::nullopt;
   });

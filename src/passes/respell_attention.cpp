@@ -172,7 +172,7 @@ class Speller {
 }  // namespace
 
 Graph respell_attention(const Graph& graph) {
-  const auto readers = find_readers(graph);
+  const Readers readers(graph);
   std::map<const Node*, AttentionNodes> by_mix;
   for (const Node& node : graph.nodes())
     if (const std::optional<AttentionNodes> found = find_attention(graph, readers, node);

@@ -11,6 +11,7 @@
 #include "ops/pad.h"
 #include "ops/pool.h"
 #include "ops/reduce.h"
+#include "passes/match.h"
 #include "passes/vta/ranges.h"
 #include "runtime/vta/isa.h"
 #include "support/text.h"
@@ -30,8 +31,7 @@ bool is_uniform(const PerChannel& numbers) {
 }
 
 std::optional<Fn> binary_function(const Node* node) {
-  const auto* op = node ? node->as<ops::Elementwise>() : nullptr;
-  return op && node->inputs.size() == 2 ? std::optional(op->fn) : std::nullopt;
+  return node && node->inputs.size() == 2 ? function_of(node) : std::nullopt;
 }
 
 class LayerFinder {
@@ -186,16 +186,12 @@ class LayerFinder {
     packed_.emplace(layer.source, layer.form);
     layer.gains.assign(type(layer.result).dim(channel_axis(layer.result, layer.form)).constant(),
                        source.gain);
-    const Node* next = layer.label.empty() ? &node : sole_reader(layer.result);
-    for (; next && take_step(*next, layer); next = sole_reader(layer.result)) {
+    const Node* next = layer.label.empty() ? &node : readers_.sole(layer.result);
+    for (; next && take_step(*next, layer); next = readers_.sole(layer.result)) {
       taken_.insert(next);
       layer.result = next->output();
     }
     packed_.emplace(layer.result, layer.form);
-  }
-
-  const Node* sole_reader(ValueId value) const {
-    return readers_[value].size() == 1 && !is_output(graph_, value) ? readers_[value][0] : nullptr;
   }
 
   bool take_step(const Node& node, Layer& layer) const {
@@ -277,7 +273,7 @@ class LayerFinder {
 
   const Graph& graph_;
   const Config& config_;
-  const std::vector<std::vector<const Node*>> readers_ = find_readers(graph_);
+  const Readers readers_{graph_};
   const Ranges ranges_ = deduce_ranges(graph_);
   std::set<const Node*> taken_;                // The steps of the layers so far.
   std::set<std::pair<ValueId, Form>> packed_;  // Their sources and results.

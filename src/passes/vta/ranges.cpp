@@ -1,7 +1,6 @@
 #include "passes/vta/ranges.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "ops/concat.h"
 #include "ops/elementwise.h"
@@ -10,6 +9,7 @@
 #include "ops/reduce.h"
 #include "ops/reshape.h"
 #include "passes/moves.h"
+#include "passes/quantize.h"
 
 namespace burnish::vta {
 namespace {
@@ -82,13 +82,9 @@ Ranges deduce_ranges(const Graph& graph) {
 
 Graph observe(Graph graph, std::span<const ValueId> values) {
   Values extremes;
-  for (const ValueId value : values) {
-    const Value x{&graph, value};
-    std::vector<int> axes(x.rank());
-    std::iota(axes.begin(), axes.end(), 0);
+  for (const ValueId value : values)
     for (const Reducer reducer : {Reducer::min, Reducer::max})
-      extremes.push_back(ops::reshape(ops::reduce(x, reducer, axes), {1}));
-  }
+      extremes.push_back(ops::reshape(reduce_whole({&graph, value}, reducer), {1}));
   graph.add_output("extremes", ops::concat(extremes, 0));
   return graph;
 }

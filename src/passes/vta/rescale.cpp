@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "passes/quantize.h"
 #include "passes/vta/round_weights.h"
+#include "target/traffic.h"
 
 namespace burnish::vta {
 namespace {
@@ -13,8 +15,6 @@ using OperandKind = ops::PackedLayer::Step::Operand;
 constexpr double largest_total = 0x1p30;
 constexpr int longest_shift = 23;
 constexpr double largest_byte = -INT8_MIN;
-
-int64_t blocks_of(int64_t count, int64_t block) { return (count + block - 1) / block; }
 
 int64_t nearest_within(double x, double low, double high) {
   return static_cast<int64_t>(std::clamp(std::floor(x + 0.5), low, high));
@@ -150,8 +150,8 @@ class Rescaler {
 
   // The channels that fill up the last blocks have zeros, here and in the table.
   Tensor pack_weights() const {
-    const int64_t block = config_.block(), blocks_in = blocks_of(weights_.inputs, block);
-    const Tensor packed(DType::i8, {blocks_of(weights_.outputs, block), blocks_in,
+    const int64_t block = config_.block(), blocks_in = divide_up(weights_.inputs, block);
+    const Tensor packed(DType::i8, {divide_up(weights_.outputs, block), blocks_in,
                                     layer_.window[0].taps, layer_.window[1].taps, block, block});
     const std::span bytes = packed.elements<int8_t>();
     for (int64_t out = 0; layer_.weights && out < weights_.outputs; ++out) {
@@ -171,7 +171,7 @@ class Rescaler {
 
   Tensor pack_table() const {
     const int64_t block = config_.block(), batch = config_.batch(), rows = std::ssize(rows_);
-    const Tensor packed(DType::i32, {blocks_of(weights_.outputs, block), rows, batch, block});
+    const Tensor packed(DType::i32, {divide_up(weights_.outputs, block), rows, batch, block});
     const std::span numbers = packed.elements<int32_t>();
     for (int64_t out = 0; out < weights_.outputs; ++out)
       for (int64_t row = 0; row < rows; ++row)
@@ -195,7 +195,6 @@ class Rescaler {
 }  // namespace
 
 double scale_for(const Range& range) {
-  constexpr double least_scale = 0x1p-40;  // So that a tensor of zeros can be divided by its own.
   return std::max({range.high / INT8_MAX, range.low / INT8_MIN, least_scale});
 }
 

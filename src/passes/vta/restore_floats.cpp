@@ -12,6 +12,7 @@
 #include "ops/pool.h"
 #include "ops/product.h"
 #include "ops/quantize.h"
+#include "passes/match.h"
 #include "passes/moves.h"
 #include "passes/vta/ranges.h"
 #include "support/elements.h"
@@ -19,15 +20,10 @@
 namespace burnish::vta {
 namespace {
 
-bool is_result_of(Value x, Fn fn) {
-  const auto* op = x.made_by<ops::Elementwise>();
-  return op && op->fn == fn;
-}
-
 // What lies under these functions, each of which is the first operand of the one before.
 std::optional<Value> beneath(Value x, std::initializer_list<Fn> functions) {
   for (const Fn fn : functions) {
-    if (!is_result_of(x, fn)) return std::nullopt;
+    if (function_of(x) != fn) return std::nullopt;
     x = x.operand(0);
   }
   return x;
@@ -35,7 +31,7 @@ std::optional<Value> beneath(Value x, std::initializer_list<Fn> functions) {
 
 // TFLite rounds its ties away from zero, before the operator that would take them to even.
 Value unrounded(Value steps) {
-  if (!is_result_of(steps, Fn::select)) return steps;
+  if (function_of(steps) != Fn::select) return steps;
   const std::optional<Value> signed_steps = beneath(steps.operand(0), {Fn::less});
   const bool rounds = signed_steps && beneath(steps.operand(1), {Fn::neg}) == steps.operand(2) &&
                       beneath(steps.operand(2), {Fn::floor, Fn::add, Fn::abs}) == signed_steps;
@@ -168,7 +164,7 @@ class FloatRestorer {
   // TFLite's: a product with a fraction, two terms that make the shift round, and the shift.
   std::optional<Twin> rescaled(Value x, Value places) const {
     const std::optional<Value> product = beneath(x, {Fn::sub, Fn::add});
-    if (!product || !is_result_of(*product, Fn::mul_fraction)) return std::nullopt;
+    if (!product || function_of(*product) != Fn::mul_fraction) return std::nullopt;
     const Value power = ops::elementwise(Fn::shift_left, {ops::scalar(places, 1), places});
     return Twin{ops::div(as_floats(*product), ops::cast(power, DType::f32))};
   }
