@@ -10,6 +10,7 @@
 #include "support/console.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "target/options.h"
 
 namespace burnish {
 namespace {
@@ -102,7 +103,7 @@ void FeatureSet::apply(std::string_view changes) {
       removes ? remove(name) : add(name);
     } else if (removes && (name == "sse" || name == "sse2")) {
       remove("sse3");
-    } else if (contains(split(arch_ == Arch::x86_64 ? x86_unused : arm_unused, " "), name)) {
+    } else if (is_listed(arch_ == Arch::x86_64 ? x86_unused : arm_unused, name)) {
       notice(fmt::format("-mattr={} changes nothing in the code that Burnish generates", change));
     } else {
       throw UserError({.cause = fmt::format("{} is no feature of {} that Burnish knows",

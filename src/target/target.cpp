@@ -14,6 +14,7 @@
 #include "target/cpus.h"
 #include "target/features.h"
 #include "target/gpu.h"
+#include "target/options.h"
 #include "target/triple.h"
 #include "target/vta/vta.h"
 
@@ -32,8 +33,6 @@ constexpr std::array<CacheOption, 3> cache_options{{{"l1-bytes", &Caches::l1_byt
                                                     {"l3-bytes", &Caches::l3_bytes, 0}}};
 constexpr int64_t largest_cache_bytes = int64_t{1} << 40;
 
-constexpr std::string_view cpu_options = "mcpu mattr mtriple num-cores l1-bytes l2-bytes l3-bytes";
-
 // TVM's, where they choose among its own schedules or steer its own use of LLVM.
 constexpr std::string_view harmless_options =
     "keys device model tag host opt-level mfloat-abi mabi jit cl-opt fast-math fast-math-nnan "
@@ -47,22 +46,18 @@ constexpr std::string_view harmless_gpu_options =
     "max_num_threads thread_warp_size registers_per_block l2_cache_size_bytes max_function_args "
     "texture_spatial_limit image_base_address_alignment";
 
-bool lists(std::string_view words, std::string_view word) {
-  return std::ranges::count(split(words, " "), word) > 0;
-}
-
 std::string nearest_kind(const std::string& name) {
   if (name == "nvptx") return "'cuda'";
   if (name == "ext_dev") return "'vta'";
-  return lists("rocm metal vulkan webgpu", name) ? "'opencl'"
-                                                 : "'llvm', which is this machine's CPU";
+  return is_listed("rocm metal vulkan webgpu", name) ? "'opencl'"
+                                                     : "'llvm', which is this machine's CPU";
 }
 
 void require_known(const std::string& kind) {
   if (kind == "llvm" || parse_gpu_api(kind)) return;
   const std::string name = kind.substr(0, kind.find(','));
   throw UserError(
-      {.cause = lists(device_kinds, name)
+      {.cause = is_listed(device_kinds, name)
                     ? fmt::format("Burnish has no {} target", quote(name))
                     : fmt::format("Burnish has no kind of target called {}", quote(kind)),
        .cure = "the nearest is " + nearest_kind(name)});
@@ -88,17 +83,16 @@ TargetOptions read_options(std::string_view text) {
     const size_t equals = std::min(word.find('='), word.size());
     const size_t start = std::min(word.find_first_not_of('-'), equals);
     const std::string key = word.substr(start, equals - start);
-    std::string value = word.substr(std::min(equals + 1, word.size()));
-    std::erase_if(value, [](char letter) { return letter == '\'' || letter == '"'; });
+    const std::string value = unquoted(word.substr(std::min(equals + 1, word.size())));
 
     if (key == "libs")
       throw UserError({.cause = fmt::format("Burnish generates every kernel, and has no use for {}",
                                             quote(word)),
                        .cure = "leave -libs out"});
-    if (!lists(our_options, key) &&
-        (lists(harmless_options, key) || (api && lists(harmless_gpu_options, key)))) {
+    if (!is_listed(our_options, key) &&
+        (is_listed(harmless_options, key) || (api && is_listed(harmless_gpu_options, key)))) {
       notice(fmt::format("the target's option -{} has no effect in Burnish", key));
-    } else if (!lists(our_options, key)) {
+    } else if (!is_listed(our_options, key)) {
       throw UserError({.cause = fmt::format("there is no option {}", quote("-" + key)),
                        .cure = fmt::format("the nearest is '-{}'",
                                            key == "target" ? "mtriple"

@@ -8,22 +8,21 @@
 
 #include "support/error.h"
 #include "support/text.h"
+#include "target/options.h"
 
 namespace burnish {
 namespace {
 
-bool is_any(std::string_view words, std::string_view word) {
-  return std::ranges::count(split(words, " "), word) > 0;
-}
-
 std::optional<Arch> parse_arch(std::string_view word, std::string_view cpu) {
-  if (is_any("x86_64 amd64", word)) return Arch::x86_64;
-  if (is_any("aarch64 arm64", word)) return Arch::aarch64;
+  if (is_listed("x86_64 amd64", word)) return Arch::x86_64;
+  if (is_listed("aarch64 arm64", word)) return Arch::aarch64;
   // ARMv8-M runs ARMv7E-M's code.
-  if (is_any("thumbv7em armv7em thumbv8m.main armv8m.main thumbv8.1m.main armv8.1m.main", word) ||
-      (is_any("arm thumb", word) && cpu.starts_with("cortex-m")))
+  if (is_listed("thumbv7em armv7em thumbv8m.main armv8m.main thumbv8.1m.main armv8.1m.main",
+                word) ||
+      (is_listed("arm thumb", word) && cpu.starts_with("cortex-m")))
     return Arch::thumbv7em;
-  if (is_any("arm armv7 armv7a armv7l armv7hl armv7ve armv8l thumbv7 thumbv7a thumbv7neon", word))
+  if (is_listed("arm armv7 armv7a armv7l armv7hl armv7ve armv8l thumbv7 thumbv7a thumbv7neon",
+                word))
     return Arch::armv7;
   return std::nullopt;
 }
@@ -35,12 +34,12 @@ std::optional<System> parse_system(const std::vector<std::string>& parts) {
     return std::ranges::any_of(parts, [&](const auto& part) { return part.starts_with(start); });
   };
   if (has("linux"))
-    return is_any("linux gnu musl gnueabihf musleabihf", parts.back())
+    return is_listed("linux gnu musl gnueabihf musleabihf", parts.back())
                ? std::optional(System::gnu_linux)
                : std::nullopt;
   if (has("windows") || has("mingw") || has("win32")) return System::windows;
   if (has("macos") || has("darwin")) return System::macos;
-  if (is_any("none elf eabi eabihf", parts.back())) return System::bare_metal;
+  if (is_listed("none elf eabi eabihf", parts.back())) return System::bare_metal;
   return std::nullopt;
 }
 

@@ -2,17 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <map>
-
 #include "runtime/vta/config_file.h"
 #include "support/text.h"
+#include "target/options.h"
 
 namespace burnish::vta {
 namespace {
 
 constexpr std::string_view host_kind = "llvm";
-constexpr std::string_view host_options = "mcpu mattr mtriple num-cores l1-bytes l2-bytes l3-bytes";
 
 // "LOG_BLOCK" is -log-block.
 std::string option_of(const Key& key) {
@@ -22,11 +19,7 @@ std::string option_of(const Key& key) {
 }
 
 int number_in(const std::string& option, const std::string& text, int least, int most) {
-  const std::optional<int64_t> value = parse_integer(text);
-  if (!value || *value < least || *value > most)
-    throw UserError({.cause = fmt::format("-{} is {}", option, quote(text)),
-                     .cure = fmt::format("give a whole number from {} to {}", least, most)});
-  return static_cast<int>(*value);
+  return static_cast<int>(parse_within("-" + option, text, least, most));
 }
 
 Model model_named(const std::string& name) {
@@ -36,9 +29,9 @@ Model model_named(const std::string& name) {
                    .cure = "give -model=sim for the fast simulator, or -model=tsim for the RTL"});
 }
 
-Vta from_options(std::map<std::string, std::string> options) {
+Vta from_options(TargetOptions options) {
   Vta vta;
-  std::vector<std::string> known = split(host_options, " ");
+  std::vector<std::string> known = split(cpu_options, " ");
   const auto take = [&](const std::string& name) {
     known.push_back(name);
     return options.extract(name);
@@ -78,16 +71,15 @@ Parsed parse_target(std::string_view text) {
   if (words.empty() || words[0] != "vta") return {nullptr, std::string(text)};
 
   std::string host(host_kind);
-  std::map<std::string, std::string> options;
+  TargetOptions options;
   for (const std::string& word : std::span(words).subspan(1)) {
     const size_t equals = word.find('='), start = word.find_first_not_of('-');
     if (start == 0 || equals == std::string::npos || equals + 1 == word.size())
       throw UserError({.cause = fmt::format("{} is not an option with a value", quote(word)),
                        .cure = "write options as in 'vta -config=vta_config.json -model=tsim'"});
     const std::string name = word.substr(start, equals - start);
-    std::string value = word.substr(equals + 1);
-    std::erase_if(value, [](char letter) { return letter == '\'' || letter == '"'; });
-    if (std::ranges::count(split(host_options, " "), name) > 0)
+    const std::string value = unquoted(word.substr(equals + 1));
+    if (is_listed(cpu_options, name))
       host += " " + word;
     else if (!options.emplace(name, value).second)
       throw UserError(
