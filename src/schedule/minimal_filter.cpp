@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "schedule/grid.h"
+
 namespace burnish {
 namespace {
 
@@ -161,9 +163,7 @@ Shape sizes_of(const Filters& filters, FilterSize size) {
 Exprs along_each_axis(const Filters& filters, FilterSize size, FilterStep step,
                       const std::function<Expr(const Indices&)>& element) {
   const Shape shape = sizes_of(filters, size);
-  Exprs grid;
-  for (int64_t i = 0; i < product(shape).constant(); ++i)
-    grid.push_back(element(unflatten(i, shape)));
+  Exprs grid = grid_of(shape, element);
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     const size_t lines = grid.size() / shape[axis].constant();
     Exprs next;

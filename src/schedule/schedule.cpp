@@ -52,7 +52,7 @@ constexpr std::array cpu_families{
            .list = cpu::list_strassens,
            .apply = cpu::apply_strassen,
            .needs_tuning = true},
-    // A system may withhold the tiles, which only a trial shows.
+    // A target's features do not include the tiles, so only a device can say that it has them.
     Family{.name = "amx",
            .version = 1,
            .list = cpu::list_amx_products,

@@ -3,6 +3,7 @@
 
 #include "schedule/nest.h"
 #include "support/error.h"
+#include "target/traffic.h"
 
 namespace burnish {
 namespace {
@@ -135,7 +136,7 @@ void Nest::prefetch_next_piece(const Buffer& packed, const Var& loop) {
                               : most_iterations(here.var);
     iteration = iteration * count + mod(here.var, count);
     iterations *= count;
-    const int64_t share = (piece + iterations - 1) / iterations;
+    const int64_t share = divide_up(piece, iterations);
     const Loop& next = loops_[i + 1];
     const bool can_go_on = next.kind == LoopKind::serial && (next.reduces || next.extent == 1);
     if (share > most_prefetches_in_a_row * line && can_go_on) continue;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/lanes.h"
+#include "target/traffic.h"
 
 namespace burnish::cpu {
 namespace {
@@ -62,13 +63,6 @@ std::vector<Load> written_places(const Nest& nest) {
   return places;
 }
 
-Substitution point_of(const std::vector<Var>& axes, const Index& number) {
-  const Indices indices = unflatten(number, extents_of(axes));
-  Substitution places;
-  for (size_t i = 0; i < axes.size(); ++i) places.emplace(axes[i], indices[i]);
-  return places;
-}
-
 bool moves(const Load& access, const Var& loop) { return depends_on(position_of(access), loop); }
 
 int64_t typical_stride(const Load& access, const Var& loop) {
@@ -101,6 +95,14 @@ bool is_packable(const Kernel& kernel, const Nest& nest, const Load& read) {
          std::ranges::count(nest.reduced_loads(), read.buffer, &Load::buffer) == 1;
 }
 
+std::vector<Load> packable_along(const Kernel& kernel, const Nest& nest, const Var& loop) {
+  std::vector<Load> loads = nest.reduced_loads();
+  std::erase_if(loads, [&](const Load& read) {
+    return !is_packable(kernel, nest, read) || !moves(read, loop);
+  });
+  return loads;
+}
+
 double epilogue_cost(const Nest& nest, const Var& vector_loop, int64_t lanes) {
   const Exprs values = values_of(nest.writes());
   double cost = operation_cost(values) + lookup_cost(values, vector_loop, lanes);
@@ -120,7 +122,7 @@ VectorLoop choose_vector_loop(const Kernel& kernel, const Nest& nest, const std:
     double each_term = 0;
     for (const Load& read : nest.reduced_loads())
       each_term += is_packable(kernel, nest, read) ? 1 : vector_cost(read, loop, lanes);
-    const int64_t extent = typical_extent(nest, loop), vectors = (extent + lanes - 1) / lanes;
+    const int64_t extent = typical_extent(nest, loop), vectors = divide_up(extent, lanes);
     const double share = static_cast<double>(vectors) / static_cast<double>(extent);
     const double epilogue = epilogue_cost(nest, loop, lanes);
     constexpr double folding_lanes = 12;

@@ -12,9 +12,6 @@ int64_t typical_extent(const Nest& nest, const std::vector<Var>& loops);
 // The places that the nest writes, as if it read them.
 std::vector<Load> written_places(const Nest& nest);
 
-// `axes` at the point that has this number, in row-major order.
-Substitution point_of(const std::vector<Var>& axes, const Index& number);
-
 bool moves(const Load& access, const Var& loop);
 
 // How many elements apart `access` is from one iteration of `loop` to the next; from block to block
@@ -26,6 +23,9 @@ double vector_cost(const Load& access, const Var& loop, int64_t lanes);
 
 // Whether a schedule may pack what `read` reads.
 bool is_packable(const Kernel& kernel, const Nest& nest, const Load& read);
+
+// Those of the reduction's loads that it may pack, and that `loop` moves.
+std::vector<Load> packable_along(const Kernel& kernel, const Nest& nest, const Var& loop);
 
 struct VectorLoop {
   Var loop;

@@ -12,6 +12,7 @@
 #include "schedule/cpu/contraction.h"
 #include "schedule/cpu/families.h"
 #include "schedule/cpu/pieces.h"
+#include "schedule/grid.h"
 #include "target/dot.h"
 
 namespace burnish::cpu {

@@ -1,10 +1,8 @@
 // The loops of a contraction, outermost first:
 //
-//   parallel batch, row block, column tile      or, with columns_first, column tile before row
-//   block
+//   parallel batch, row block, column tile      with `columns_first`, the last two change places
 //     for pass                                  `depth` terms of the first reduction axis at a time
-//       for row tile in the block               `block` of them, which share one piece of the
-//       vectors
+//       for row tile in the block               `block` of them share one piece of the vectors
 //         for the other terms
 //           tile of `rows` by `vectors`         total += broadcast scalar * vector
 //

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "schedule/cpu/access.h"
+#include "schedule/grid.h"
 
 namespace burnish::cpu {
 

@@ -1,7 +1,7 @@
 // A reduction over pairs of a row and a column, whose term is other arithmetic than a product:
 //
-//   result[batch..., row, column] = reduce over depth of f(scalars[row, depth], vectors[depth,
-//   column])
+//   result[batch..., row, column] =
+//       reduce over depth of f(scalars[row, depth], vectors[depth, column])
 //
 // Distances, kernels of kernel methods and the products of other semirings are such. Each element
 // serves a whole row or column of results, as in a matrix product, so it takes that one's loops

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "schedule/cpu/families.h"
+#include "schedule/grid.h"
 #include "schedule/windows.h"
 #include "support/error.h"
 
@@ -116,10 +117,7 @@ Stmt apply_plain_piece(const Stage& stage, const Target& target) {
 
 Stmt share_out(const std::vector<Var>& axes, const Stmt& body) {
   const Var all = Var::axis("tile", product(extents_of(axes)));
-  const Indices indices = unflatten(all, extents_of(axes));
-  Substitution places;
-  for (size_t i = 0; i < axes.size(); ++i) places.emplace(axes[i], indices[i]);
-  return make_for(all, LoopKind::parallel, substitute(body, places));
+  return make_for(all, LoopKind::parallel, substitute(body, point_of(axes, all)));
 }
 
 }  // namespace burnish::cpu

@@ -40,10 +40,7 @@ ScheduledLoops apply_reduction(const Kernel& kernel, const Knobs& knobs, const T
   const int64_t lanes = target.lanes(DType::f32);
   Nest nest(kernel.stages[0]);
   const Var terms = choose_terms(kernel, nest, lanes).loop;
-  std::vector<Load> constants = nest.reduced_loads();
-  std::erase_if(constants, [&](const Load& read) {
-    return !is_packable(kernel, nest, read) || !moves(read, terms);
-  });
+  const std::vector<Load> constants = packable_along(kernel, nest, terms);
 
   vectorize(nest, terms, knobs.at("vectors") * lanes);
   ScheduledLoops result;

@@ -81,10 +81,7 @@ std::vector<Choice> list_stencils(const Kernel& kernel, const Target& target) {
 ScheduledLoops apply_stencil(const Kernel& kernel, const Knobs& knobs, const Target& target) {
   const int64_t lanes = target.lanes(DType::f32);
   auto [nest, vector, row, window] = analyse(kernel, lanes);
-  std::vector<Load> constants = nest.reduced_loads();
-  std::erase_if(constants, [&, &nest = nest, &vector = vector](const Load& read) {
-    return !is_packable(kernel, nest, read) || !moves(read, vector.loop);
-  });
+  const std::vector<Load> constants = packable_along(kernel, nest, vector.loop);
 
   std::vector<Var> loops = nest.spatial_loops();
   const TiledLoops tiles =

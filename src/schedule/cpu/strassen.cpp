@@ -14,6 +14,7 @@
 #include "schedule/cpu/families.h"
 #include "schedule/cpu/matrices.h"
 #include "schedule/cpu/tiling.h"
+#include "schedule/grid.h"
 
 namespace burnish::cpu {
 namespace {

@@ -131,13 +131,6 @@ Stage write_weights(const Var& column, const Var& channel, const Exprs& values) 
   return {{channel, column}, stage.writes};
 }
 
-Exprs grid_of(const Shape& shape, const std::function<Expr(const Indices&)>& element) {
-  Exprs grid;
-  for (int64_t i = 0; i < product(shape).constant(); ++i)
-    grid.push_back(element(unflatten(i, shape)));
-  return grid;
-}
-
 Writes writes_at(const Stage& stage, const Substitution& places, const Expr& total) {
   // All the values are computed before any is written, so what they read must exist.
   Expr exists = boolean(true);

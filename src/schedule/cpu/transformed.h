@@ -2,8 +2,6 @@
 // get each tile's results from fewer products of sums of the operands, one for each "point".
 #pragma once
 
-#include <functional>
-
 #include "schedule/cpu/contraction.h"
 
 namespace burnish::cpu {
@@ -27,9 +25,6 @@ Stage write_points(const std::string& name, const Var& first, const Var& second,
 
 // The same for the weights, in the order in which the given ones lie.
 Stage write_weights(const Var& column, const Var& channel, const Exprs& values);
-
-// The values of a small row-major grid.
-Exprs grid_of(const Shape& shape, const std::function<Expr(const Indices&)>& element);
 
 // The writes of `stage` for the one `total` at `places`, if those exist.
 Writes writes_at(const Stage& stage, const Substitution& places, const Expr& total);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "schedule/vta/tiles.h"
+#include "target/traffic.h"
 #include "target/vta/vta.h"
 
 namespace burnish::vta {
@@ -17,8 +18,7 @@ constexpr double hopeless_ratio = 2.5;
 std::vector<int64_t> piece_sizes(int64_t whole, double sparseness) {
   std::vector<int64_t> sizes{whole};
   for (int64_t size = whole - 1; size >= 1; --size) {
-    const int64_t count = (whole + size - 1) / size;
-    const bool is_even = (whole + count - 1) / count == size;
+    const bool is_even = divide_up(whole, divide_up(whole, size)) == size;
     if (whole % size == 0 ||
         (is_even && static_cast<double>(size) * sparseness <= static_cast<double>(sizes.back())))
       sizes.push_back(size);
@@ -46,10 +46,9 @@ std::vector<Choice> list_tiles(const Kernel& written, const Target& target) {
   std::vector<std::pair<double, Tiles>> all;
   double least = INFINITY;
   for_each_shape(*kernel, [&](Tiles tiles) {
-    const auto count = [](int64_t whole, int64_t piece) { return (whole + piece - 1) / piece; };
-    const int64_t groups = count(kernel->blocks_out(), tiles.channels),
-                  patches = kernel->batches() * count(kernel->axes[0].places, tiles.rows) *
-                            count(kernel->axes[1].places, tiles.columns);
+    const int64_t groups = divide_up(kernel->blocks_out(), tiles.channels),
+                  patches = kernel->batches() * divide_up(kernel->axes[0].places, tiles.rows) *
+                            divide_up(kernel->axes[1].places, tiles.columns);
     const int64_t most_threads = std::min<int64_t>(target.vta->virtual_threads, groups * patches);
     for (; tiles.threads <= most_threads && fits(*kernel, tiles, config); ++tiles.threads) {
       for (const bool keeps_image : {false, true}) {

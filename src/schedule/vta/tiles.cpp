@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "runtime/vta/isa.h"
+#include "target/traffic.h"
 
 namespace burnish::vta {
 namespace {
@@ -13,9 +14,7 @@ int64_t image_entries(const Structure& kernel, const Tiles& tiles) {
   return rows_read(kernel, tiles.rows) * kernel.axes[1].reach(tiles.columns);
 }
 
-double pieces(int64_t whole, int64_t piece) {
-  return std::ceil(static_cast<double>(whole) / static_cast<double>(piece));
-}
+double pieces(int64_t whole, int64_t piece) { return static_cast<double>(divide_up(whole, piece)); }
 
 // Work comes in lumps, so a module that is nearly the busiest holds the others up at times.
 double soft_max(std::initializer_list<double> all) {
