@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "support/error.h"
+
 namespace burnish::llvm {
 namespace {
 
@@ -56,7 +58,6 @@ std::optional<DotProduct> DotProduct::find(const Expr& sum, const Var& lane, con
   const std::optional<Dot> instruction = find_dot(target, scalars.dtype(), vectors.dtype());
   const int64_t count = dot_terms(scalars.dtype());
   if (!instruction || std::ssize(terms) != count ||
-      sum.dtype() != (is_float(scalars.dtype()) ? DType::f32 : DType::i32) ||
       lane.bounds().high + 1 != target.lanes(sum.dtype()))
     return std::nullopt;
 

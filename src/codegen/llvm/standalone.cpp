@@ -30,11 +30,10 @@ enum Field : uint8_t {
   status_field,
 };
 
-// One small function.
-class Routine {
+class SmallFunction {
  public:
-  Routine(const Module& module, const std::string& name, const std::vector<Type>& parameters,
-          Type result = nullptr)
+  SmallFunction(const Module& module, const std::string& name, const std::vector<Type>& parameters,
+                Type result = nullptr)
       : function(module.add_function(name, parameters, result)),
         b(module, function),
         pointer(module.pointer_type()),
@@ -120,7 +119,7 @@ class StandaloneEmitter {
   }
 
   Value arena_bytes() const {
-    const Routine r(module_, program_.name + "_arena_bytes", {pointer_}, integer_);
+    const SmallFunction r(module_, program_.name + "_arena_bytes", {pointer_}, integer_);
     LLVMBuildRet(r.b, LLVMBuildAdd(r.b, checked_end(r, r.parameter(0), r.number(-1)),
                                    r.number(abi::alignment_bytes), ""));
     return r.function;
@@ -128,8 +127,9 @@ class StandaloneEmitter {
 
   Value run(Value entry, Value weights) const {
     Type size_type = module_.size_type(), status_type = module_.integer_type(32);
-    const Routine r(module_, program_.name + "_run",
-                    {pointer_, pointer_, pointer_, pointer_, pointer_, size_type}, status_type);
+    const SmallFunction r(module_, program_.name + "_run",
+                          {pointer_, pointer_, pointer_, pointer_, pointer_, size_type},
+                          status_type);
     Value dims = r.parameter(0), inputs = r.parameter(1), outputs = r.parameter(2),
           shapes = r.parameter(3), memory = r.parameter(4);
     const auto status = [&](RunStatus value) {
@@ -180,8 +180,8 @@ class StandaloneEmitter {
   }
 
  private:
-  // ArenaLayout::end. The routine returns `refusal` if the model cannot take these sizes.
-  Value checked_end(const Routine& r, Value dims, Value refusal) const {
+  // ArenaLayout::end. The function returns `refusal` if the model cannot take these sizes.
+  Value checked_end(const SmallFunction& r, Value dims, Value refusal) const {
     Value stored = r.array(integer_, stored_count_);
     if (!host_.symbols.empty()) r.return_if(LLVMBuildIsNull(r.b, dims, ""), refusal);
     for (int64_t i = 0; i < std::ssize(host_.symbols); ++i) {
@@ -197,7 +197,7 @@ class StandaloneEmitter {
     return r.read(stored, integer_, end_size);
   }
 
-  Value shape_of(const Routine& r, Value base, int64_t output) const {
+  Value shape_of(const SmallFunction& r, Value base, int64_t output) const {
     int64_t position = first_output + std::ssize(host_.outputs);
     for (const Buffer& earlier : std::span(host_.outputs).first(output))
       position += std::ssize(earlier.shape());
@@ -206,7 +206,7 @@ class StandaloneEmitter {
 
   // A slot that outgrows its place moves to the arena's free end, with room to double if there is.
   Value reserve() const {
-    const Routine r(module_, program_.name + "_reserve", {pointer_, integer_, integer_});
+    const SmallFunction r(module_, program_.name + "_reserve", {pointer_, integer_, integer_});
     Value state = r.parameter(0), slot = r.parameter(1), bytes = r.parameter(2);
     Value capacities = r.get(state, capacities_field);
     Value capacity = r.read(r.element(capacities, integer_, slot), integer_, 0);
@@ -234,7 +234,8 @@ class StandaloneEmitter {
   }
 
   Value deliver() const {
-    const Routine r(module_, program_.name + "_deliver", {pointer_, integer_, pointer_, pointer_});
+    const SmallFunction r(module_, program_.name + "_deliver",
+                          {pointer_, integer_, pointer_, pointer_});
     Value state = r.parameter(0), output = r.parameter(1);
     r.write(r.get(state, outputs_field), output, r.parameter(2));
     for (int64_t i = 0; i < std::ssize(host_.outputs); ++i) {
@@ -249,7 +250,7 @@ class StandaloneEmitter {
   }
 
   Value refuse() const {
-    const Routine r(module_, program_.name + "_refuse", {pointer_, integer_});
+    const SmallFunction r(module_, program_.name + "_refuse", {pointer_, integer_});
     r.fail(r.parameter(0), RunStatus::bad_data);
     return r.finish();
   }

@@ -2,12 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "codegen/vta/reuse.h"
 #include "codegen/vta/tokens.h"
 #include "codegen/vta/trace.h"
-#include "ir/instructions.h"
+#include "ir/effects.h"
 #include "runtime/vta/disassemble.h"
 #include "target/vta/vta.h"
 
@@ -20,20 +18,12 @@ constexpr uint64_t first_buffer_address = uint64_t{1} << 26;
 // An address counts in entries, and none is larger.
 constexpr uint64_t buffer_alignment = 4096;
 
-bool stores_to(const Stmt& stmt, const Buffer& buffer) {
-  if (const auto* intrinsic = stmt.as<Intrinsic>())
-    return intrinsic->instruction == burnish::Instruction::dma_store &&
-           intrinsic->places[1].buffer == buffer;
-  return std::ranges::any_of(parts_of(stmt),
-                             [&](const Stmt& part) { return stores_to(part, buffer); });
-}
-
 std::vector<Executable::Home> lay_out_dram(const Function& function) {
   std::vector<Executable::Home> homes;
   uint64_t address = first_buffer_address;
   for (const Buffer& buffer : function.buffers) {
     const uint64_t bytes = buffer.span_bytes().constant();
-    homes.push_back({address, bytes, stores_to(function.body, buffer)});
+    homes.push_back({address, bytes, writes_to(function.body, buffer)});
     address += (bytes + buffer_alignment - 1) / buffer_alignment * buffer_alignment;
   }
   return homes;
