@@ -1,12 +1,12 @@
-# What VTA's drivers add to burnish_runtime and take from libburnish, which reads no JSON and starts
-# no programs, and so has the fast simulator alone.
+# VTA's simulators go into burnish_runtime. They would take libburnish, which is for shipping, over
+# its 300 KiB.
 get_target_property(sources burnish_objects SOURCES)
-list(FILTER sources EXCLUDE REGEX "/vta/(config_file|rtl|verilate)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/runtime/vta/[^/]*$")
 set_target_properties(burnish_objects PROPERTIES SOURCES "${sources}")
 
 burnish_headers(json nlohmann/json.hpp)
 target_link_libraries(burnish_runtime PRIVATE headers::json)
-target_compile_definitions(burnish_runtime PRIVATE BURNISH_VTA_RTL)
+target_compile_definitions(burnish_runtime PRIVATE BURNISH_HAS_VTA)
 
 # The RTL goes into the program as text, so that an installed Burnish can build it for any
 # configuration. Verilator wants the package before what imports it.

@@ -94,6 +94,8 @@ class Session {
 
   void set_threads(int threads) { detail::check(burnish_session_set_threads(get(), threads)); }
 
+  void set_device(int device_id) { detail::check(burnish_session_set_device(get(), device_id)); }
+
   void set_input(int index, const DLTensor& tensor) {
     detail::check(burnish_session_set_input(get(), index, &tensor));
   }
