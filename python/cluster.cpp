@@ -44,7 +44,8 @@ std::string from_bytes(nb::handle object) {
 // The node's end. It is for one thread at a time.
 class Worker {
  public:
-  Worker() : link_(on_errand(nb::none(), [] { return link_to_worker({}, {}, /*lists_gpus=*/true); })) {}
+  Worker()
+      : link_(on_errand(nb::none(), [] { return link_to_worker({}, {}, /*lists_gpus=*/true); })) {}
 
   // Its machine, of which it has no more than these cores.
   nb::bytes hello(int most_cores) const {
