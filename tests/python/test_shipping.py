@@ -116,9 +116,9 @@ def test_a_newer_abi_is_refused(network):
         if int(start, 16) <= int(address, 16)
     )
     contents = bytearray(library.read_bytes())
-    contents[offset + int(address, 16) - start] += 1
+    contents[offset + int(address, 16) - start] = 3
     library.write_bytes(contents)
-    refused("model.so", "ABI version 2", "upgrade")
+    refused("model.so", "ABI version 3", "upgrade")
 
 
 @pytest.mark.parametrize(
