@@ -64,14 +64,12 @@ ArrayPointer make_constant(DType type, const std::vector<int64_t>& sizes, const 
 ArrayPointer compute_array(const std::string& name, const Elements& extents, const Formula& formula,
                            const ScheduleFunction& schedule) {
   require_identifier(name);
-  try {
+  return at_place("tensor " + quote(name), [&] {
     Array array = define(name, shape_of(extents), formula);
     Kernel& kernel = std::get<ops::Definition>(array.source).kernel;
     if (schedule) kernel.own_schedule = trace_settings(kernel.stages[0], schedule);
     return std::make_shared<const Array>(std::move(array));
-  } catch (const UserError& error) {
-    throw error.within("tensor " + quote(name));
-  }
+  });
 }
 
 Element read(const ArrayPointer& array, const Elements& indices) {

@@ -43,13 +43,11 @@ class GraphWriter {
     Values operands;
     for (const ArrayPointer& operand : array->operands) operands.push_back(write(operand));
     if (names_nodes) graph_.set_origin(definition->name);
-    try {
+    return at_place("tensor " + quote(definition->name), [&] {
       const auto op =
           std::make_shared<const ops::Defined>(*definition, sizes_for(definition->kernel));
       return values_.emplace(array, graph_.add_node(op, operands).at(0)).first->second;
-    } catch (const UserError& error) {
-      throw error.within("tensor " + quote(definition->name));
-    }
+    });
   }
 
   bool names_nodes = false;

@@ -29,8 +29,7 @@ Kind kind_of_file(const Path& path) {
 
 Kind kind_of(const Subject& subject) {
   const std::string& name = subject.name();
-  const Kind kind =
-      name.starts_with("zoo:") || name.starts_with("op:") ? Kind::model : kind_of_file(name);
+  const Kind kind = is_built_in(name) ? Kind::model : kind_of_file(name);
   if (kind != Kind::model && subject.model_flag)
     throw UsageError(
         {.where = *subject.model_flag,

@@ -46,11 +46,7 @@ void set_inputs(Session& session, const abi::Module& module, std::span<const Nam
   std::map<std::string, std::vector<int64_t>> given;
   for (const NamedTensor& array : arrays) {
     const std::string name = input_named(array.name, module);
-    try {
-      session.set_input(name, array.tensor);
-    } catch (const UserError& error) {
-      throw error.within(file);
-    }
+    at_place(file, [&] { session.set_input(name, array.tensor); });
     given[name] = array.tensor.shape();
   }
 

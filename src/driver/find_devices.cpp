@@ -36,11 +36,6 @@ void require_runnable(const protocol::Machine& machine, const TuneOptions& optio
     throw refusal(mismatch);
 }
 
-std::optional<GpuApi> gpu_api_in(const TuneOptions& options) {
-  const std::vector<std::string> words = split(options.target, " \t\r\n");
-  return words.empty() ? std::nullopt : parse_gpu_api(words[0]);
-}
-
 }  // namespace
 
 std::shared_ptr<Devices> find_devices(const TuneOptions& options, Deadline deadline) {
@@ -51,7 +46,7 @@ std::shared_ptr<Devices> find_devices(const TuneOptions& options, Deadline deadl
                     }};
   if (options.cluster) return options.cluster->find_devices(needs);
   if (options.remote.is_remote()) return find_remote_devices(options.remote, needs);
-  const std::optional<GpuApi> api = gpu_api_in(options);
+  const std::optional<GpuApi> api = gpu_api_of(options.target);
   Device device(link_to_worker(options.worker, {}, api.has_value()), {.deadline = deadline});
   // The driver itself says best what is missing.
   if (api && options.worker.empty() &&

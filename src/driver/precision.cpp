@@ -1,10 +1,9 @@
 #include "driver/precision.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
+#include "driver/observe.h"
 #include "driver/rehearsal.h"
 #include "driver/vta/quantize.h"
 #include "passes/pipeline.h"
@@ -18,8 +17,6 @@ namespace {
 
 // Bounds the time that blaming the layers takes.
 constexpr size_t runs_to_blame = 128;
-
-using Outputs = std::vector<Tensor>;
 
 struct Deviation {
   double error_squares = 0, squares = 0, largest_error = 0, largest = 0;
@@ -42,29 +39,23 @@ double share_of(double part, double whole) { return whole > 0 ? part / whole : 0
 class Calibration {
  public:
   Calibration(const Graph& graph, const Path& data)
-      : graph_(graph), layers_(list_layers(graph)), samples_(read_samples(data, graph)) {
-    Rehearsal observed(with_ranges(graph));
-    for (const Sample& sample : samples_) {
-      try {
-        note_ranges(expected_.emplace_back(observed.run(sample)));
-      } catch (const UserError& error) {
-        throw error.within(name_of(data));
-      }
-    }
-  }
+      : graph_(graph),
+        layers_(list_layers(graph)),
+        samples_(read_samples(data, graph)),
+        seen_(at_place(name_of(data), [&] { return observe(graph, layers_, samples_); })) {}
 
-  Graph quantized() const { return quantize_layers(graph_, ranges_); }
+  Graph quantized() const { return quantize_layers(graph_, seen_.ranges); }
 
   QuantizationErrors errors() const {
-    Rehearsal model(quantize_switchably(graph_, ranges_));
+    Rehearsal model(quantize_switchably(graph_, seen_.ranges));
     const Tensor switches(DType::boolean, {std::ssize(layers_)});
     const auto deviations = [&](size_t samples) {
       std::vector<Deviation> all(graph_.outputs().size());
       for (size_t i = 0; i < std::min(samples, samples_.size()); ++i) {
         Sample inputs = samples_[i];
         inputs.push_back(switches);
-        const Outputs outputs = model.run(inputs);
-        for (size_t j = 0; j < all.size(); ++j) all[j].add(expected_[i][j], outputs[j]);
+        const std::vector<Tensor> outputs = model.run(inputs);
+        for (size_t j = 0; j < all.size(); ++j) all[j].add(seen_.outputs[i][j], outputs[j]);
       }
       return all;
     };
@@ -82,7 +73,7 @@ class Calibration {
       double blame = 0;
       for (const Deviation& own : deviations(1 + runs_to_blame / layers_.size()))
         blame += share_of(own.error_squares, own.squares);
-      errors.layers.push_back({layers_[layer], blame});
+      errors.layers.push_back({layers_[layer].layer, blame});
       total += blame;
     }
     for (QuantizationErrors::Layer& layer : errors.layers)
@@ -92,25 +83,10 @@ class Calibration {
   }
 
  private:
-  void note_ranges(const Outputs& outputs) {
-    const std::span extremes = std::span(outputs).subspan(graph_.outputs().size());
-    for (size_t i = 0; i < layers_.size(); ++i) {
-      const float low = extremes[2 * i].elements<float>()[0],
-                  high = extremes[2 * i + 1].elements<float>()[0];
-      if (low > high) continue;  // It had no elements.
-      if (!std::isfinite(low) || !std::isfinite(high))
-        throw UserError({.cause = fmt::format("sample {} gives the layer {} an infinity or a NaN",
-                                              expected_.size() - 1, quote(layers_[i])),
-                         .cure = "leave that sample out"});
-      ranges_[i] = {std::min(ranges_[i].low, low), std::max(ranges_[i].high, high)};
-    }
-  }
-
   const Graph& graph_;
-  std::vector<std::string> layers_;
+  std::vector<ScaledValue> layers_;
   std::vector<Sample> samples_;
-  std::vector<Outputs> expected_;
-  std::vector<ValueRange> ranges_{layers_.size()};
+  Observation seen_;
 };
 
 Graph in_int8(Graph graph, const ModelSource& source, const Target& target,

@@ -25,8 +25,7 @@ constexpr std::string_view saved_model_name = "saved_model.pb";
 bool is_defined_in_code(const ModelSource& source) { return source.own && source.own->build; }
 
 bool has_no_file(const ModelSource& source) {
-  return is_defined_in_code(source) || source.model.starts_with("zoo:") ||
-         source.model.starts_with("op:");
+  return is_defined_in_code(source) || is_built_in(source.model);
 }
 
 // For a flag that the model has no use for.
@@ -131,6 +130,10 @@ std::vector<ModelSummary::Port> describe(const Graph& graph, const std::vector<P
 }
 
 }  // namespace
+
+bool is_built_in(std::string_view model) {
+  return model.starts_with("zoo:") || model.starts_with("op:");
+}
 
 bool is_saved_model(const Path& path) {
   std::error_code ignored;

@@ -47,6 +47,9 @@ struct ModelSource {
   std::shared_ptr<const OwnParts> own;  // What the user defined in code. May be null.
 };
 
+// Whether it is "zoo:..." or "op:...".
+bool is_built_in(std::string_view model);
+
 // Whether the path is a folder that holds a TensorFlow SavedModel.
 bool is_saved_model(const Path& path);
 

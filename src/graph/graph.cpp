@@ -18,9 +18,7 @@ void check_supported(const TensorType& type) {
   for (const Index& dim : type.shape) {
     const int64_t size = dim.is_constant() ? dim.constant() : 1;
     if (size < 0 || size > most_elements / elements)
-      throw UserError(
-          {.cause = fmt::format("no tensor can have the shape {}", to_string(type.shape)),
-           .cure = "check the model and its input shapes"});
+      throw invalid(fmt::format("no tensor can have the shape {}", to_string(type.shape)));
     elements *= std::max<int64_t>(size, 1);
   }
 }

@@ -21,11 +21,18 @@ Stmt Op::loops(std::span<const Buffer> /*in*/, std::span<const Buffer> /*out*/) 
   throw InternalError(name() + " is not written as loops");
 }
 
+UserError invalid(std::string cause) {
+  return UserError({.cause = std::move(cause), .cure = "check the model and its input shapes"});
+}
+
+bool is_invalid(const UserError& error) {
+  return error.diagnosis().cure == invalid("").diagnosis().cure;
+}
+
 void Requirements::need(const Expr& condition, const std::string& otherwise) {
   const std::optional<bool> known = as_boolean(condition);
   if (!known) pending_.push_back({condition, otherwise});
-  if (!known.value_or(true))
-    throw UserError({.cause = otherwise, .cure = "check the model and its input shapes"});
+  if (!known.value_or(true)) throw invalid(otherwise);
 }
 
 Index Requirements::need_equal(const Index& a, const Index& b, std::string_view what) {

@@ -10,6 +10,7 @@
 
 #include "ir/expr.h"
 #include "ir/program.h"
+#include "support/error.h"
 
 namespace burnish {
 
@@ -27,6 +28,11 @@ struct TensorType {
 };
 
 std::string to_string(const TensorType& type);
+
+// A node that breaks its operator's rules, as when its inputs do not fit together.
+UserError invalid(std::string cause);
+// Whether the error is such a one, wherever it has been seen from since.
+bool is_invalid(const UserError& error);
 
 // An operator's input, as its tensor expression sees it. Reading an element may load it from memory
 // or compute it on the spot, which is all that fusion amounts to.

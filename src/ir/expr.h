@@ -99,6 +99,7 @@ const T* Expr::as() const {
 
 Expr constant(DType type, Scalar value);
 Expr constant(DType type, double value);
+inline Expr float32(double value) { return constant(DType::f32, value); }
 Expr index_value(const Index& index);
 Expr load(const Buffer& buffer, Indices indices);
 Expr call(Fn fn, Exprs arguments);

@@ -10,6 +10,9 @@ namespace burnish {
 
 inline constexpr int64_t warp_threads = 32;
 
+// The most that a GPU's thread loads or stores as one.
+inline constexpr int64_t gpu_vector_bytes = 16;
+
 // OpenCL has no warps, and emulates them with up to this much shared memory for each thread.
 inline constexpr int64_t emulated_shuffle_bytes = 4, emulated_mma_bytes = 48;
 

@@ -36,6 +36,11 @@ int64_t count_edge_tests(const Exprs& values) {
 
 }  // namespace
 
+bool is_constant(const Kernel& kernel, const Buffer& buffer) {
+  const auto input = std::ranges::find(kernel.inputs, buffer, &Parameter::buffer);
+  return input != kernel.inputs.end() && input->is_constant;
+}
+
 Exprs values_of(const Writes& writes) {
   Exprs values;
   for (const Write& write : writes) values.push_back(write.value);

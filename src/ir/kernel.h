@@ -46,6 +46,9 @@ struct Kernel {
   std::shared_ptr<const OwnSchedule> own_schedule;
 };
 
+// Whether `buffer` is an input that is known when compiling.
+bool is_constant(const Kernel& kernel, const Buffer& buffer);
+
 Exprs values_of(const Writes& writes);
 Writes rewrite(const Writes& writes, Rewriter& rewriter);
 

@@ -74,9 +74,7 @@ bool examine(Strand& strand, const Kernel& kernel) {
     for (const Load& read : reduction ? loads_in(reduction->sources) : std::vector<Load>()) {
       for (const Index& index : read.indices)
         if (!stride_of(index, axis)) return false;
-      const auto input = std::ranges::find(kernel.inputs, read.buffer, &Parameter::buffer);
-      strand.moves_weights |=
-          input != kernel.inputs.end() && input->is_constant && moves(read, axis);
+      strand.moves_weights |= is_constant(kernel, read.buffer) && moves(read, axis);
     }
   }
   if (strand.moves_weights && !strand.extent().is_constant()) return false;

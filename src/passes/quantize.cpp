@@ -38,7 +38,7 @@ bool is_padding(const Node* node) {
 }
 
 Value rounded_input(Value x, const ValueRange& range) {
-  const double low = std::min(range.low, 0.0F), high = std::max(range.high, 0.0F),
+  const double low = std::min(range.low, 0.0), high = std::max(range.high, 0.0),
                step = std::max((high - low) / 255, least_scale);
   const Value scale = ops::scalar(x, step),
               zero = folded_if_known(ops::cast(ops::scalar(x, std::round(-low / step)), DType::u8));
@@ -104,27 +104,14 @@ Value reduce_whole(Value x, Reducer reducer) {
   return ops::reduce(x, reducer, axes);
 }
 
-std::vector<std::string> list_layers(const Graph& graph) {
+std::vector<ScaledValue> list_layers(const Graph& graph) {
   const std::map<const Node*, size_t> layers = find_layers(graph);
-  std::vector<std::string> names(layers.size());
-  for (const auto& [node, number] : layers) names[number] = node->origin;
-  return names;
-}
-
-Graph with_ranges(const Graph& graph) {
-  const std::map<const Node*, size_t> layers = find_layers(graph);
-  std::vector<ValueId> extremes;
-  Graph result = transform(graph, [&](const Node& node, const Values& inputs, Graph&) {
-    if (layers.contains(&node)) {
-      const Value x = is_padding(graph.producer(node.inputs[0])) ? inputs[0].operand(0) : inputs[0];
-      for (const Reducer reducer : {Reducer::min, Reducer::max})
-        extremes.push_back(reduce_whole(x, reducer).id);
-    }
-    return std::nullopt;
-  });
-  for (const ValueId extreme : extremes)
-    result.add_output(fmt::format("extreme {}", extreme), {&result, extreme});
-  return result;
+  std::vector<ScaledValue> inputs(layers.size());
+  for (const auto& [node, number] : layers) {
+    const Node* before = graph.producer(node->inputs[0]);
+    inputs[number] = {node->origin, (is_padding(before) ? before : node)->inputs[0]};
+  }
+  return inputs;
 }
 
 Graph quantize_layers(const Graph& graph, std::span<const ValueRange> ranges) {

@@ -4,29 +4,17 @@
 #pragma once
 
 #include <span>
-#include <string>
 #include <vector>
 
-#include "graph/graph.h"
+#include "passes/range.h"
 
 namespace burnish {
-
-// Keeps the scale of an all-zero tensor a number that can be divided by.
-inline constexpr double least_scale = 0x1p-40;
-
-struct ValueRange {
-  float low = 0;
-  float high = 0;
-};
 
 // Over every axis, each of which stays with size 1.
 Value reduce_whole(Value x, Reducer reducer);
 
-// The model's names for its layers, in the order that the functions below use.
-std::vector<std::string> list_layers(const Graph& graph);
-
-// With two more outputs for each layer: the lowest and the highest of its input.
-Graph with_ranges(const Graph& graph);
+// Their inputs, in the order that the functions below use.
+std::vector<ScaledValue> list_layers(const Graph& graph);
 
 Graph quantize_layers(const Graph& graph, std::span<const ValueRange> ranges);
 

@@ -11,6 +11,13 @@
 namespace burnish::cli {
 namespace {
 
+Json as_json(const std::vector<GpuDescription>& gpus) {
+  Json list = Json::array();
+  for (const GpuDescription& gpu : gpus)
+    list.push_back({{"api", to_string(gpu.api)}, {"name", gpu.name}});
+  return list;
+}
+
 Json as_json(const tracker::Summary& summary) {
   Json object{{"servers", Json::array()}, {"queues", Json::object()}};
   for (const auto& [key, address, machine] : summary.servers) {
@@ -19,7 +26,8 @@ Json as_json(const tracker::Summary& summary) {
       server["machine"] = {{"triple", triple_of(machine->cpu.platform).value()},
                            {"cpu", machine->cpu.brand},
                            {"cores", machine->cores},
-                           {"features", machine->cpu.features}};
+                           {"features", machine->cpu.features},
+                           {"gpus", as_json(machine->gpus)}};
     object["servers"].push_back(server);
   }
   for (const auto& [key, queue] : summary.queues)

@@ -45,12 +45,10 @@ CompiledModel::CompiledModel(const abi::Module& module) : module_(&module) {
 }
 
 void CompiledModel::find_weights(std::string_view params, const std::string& name) {
-  try {
+  at_place(name, [&] {
     stored_ =
         module_->params_hash == nullptr ? embedded_weights(*module_) : weights_in(params, *module_);
-  } catch (const UserError& error) {
-    throw error.within(name);
-  }
+  });
 }
 
 const void* CompiledModel::weights() const {

@@ -22,18 +22,9 @@ std::string format_dims(const abi::Tensor& tensor, NameOf name_of) {
   return fmt::format("[{}]", fmt::join(dims, ","));
 }
 
-template <class Work>
-decltype(auto) within(const std::string& name, const Work& work) {
-  try {
-    return work();
-  } catch (const UserError& error) {
-    throw error.within(name);
-  }
-}
-
 DynamicLibrary load_checked(const Path& path) {
   const MappedFile file(path);
-  return within(name_of(path), [&] {
+  return at_place(name_of(path), [&] {
     require_loadable(file.text());
     return DynamicLibrary::open(path);
   });
@@ -44,7 +35,7 @@ DynamicLibrary load_checked(const Path& path) {
 Library::Library(const Path& path) : name_(name_of(path)), library_(load_checked(path)) {}
 
 Library::Library(std::string_view contents, std::string name)
-    : name_(std::move(name)), library_(within(name_, [&] {
+    : name_(std::move(name)), library_(at_place(name_, [&] {
         require_loadable(contents);
         return DynamicLibrary::from_bytes(contents);
       })) {}
@@ -53,7 +44,7 @@ const abi::Module& Library::description(std::string_view name) const {
   const std::string symbol =
       name.empty() ? std::string(abi::main_module) : fmt::format("{}{}", name, abi::module_suffix);
   const auto* module = static_cast<const abi::Module*>(library_.find(symbol));
-  within(name_, [&] {
+  at_place(name_, [&] {
     if (module == nullptr && name.empty()) throw foreign_library();
     if (module == nullptr)
       throw UserError({.cause = fmt::format("it has no module called {}", quote(name)),
@@ -65,7 +56,7 @@ const abi::Module& Library::description(std::string_view name) const {
 
 const abi::Module& Library::module(std::string_view name) const {
   const abi::Module& module = description(name);
-  within(name_, [&] { require_runnable(module); });
+  at_place(name_, [&] { require_runnable(module); });
   return module;
 }
 

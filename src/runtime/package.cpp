@@ -85,11 +85,8 @@ Package::Package(const Path& path) {
   const bool is_folder = std::filesystem::is_directory(path);
   const Members unpacked = is_folder ? read_folder(path) : Members();
   if (!is_folder) files_.emplace_back(path);
-  try {
-    find_parts(is_folder ? unpacked : read_archive(files_.front().text()));
-  } catch (const UserError& error) {
-    throw error.within(name_of(path));
-  }
+  at_place(name_of(path),
+           [&] { find_parts(is_folder ? unpacked : read_archive(files_.front().text())); });
 }
 
 Package::Members Package::read_folder(const Path& folder) {

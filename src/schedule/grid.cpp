@@ -2,10 +2,9 @@
 
 namespace burnish {
 
-Substitution point_of(const std::vector<Var>& axes, const Index& number) {
+Substitution point_of(const std::vector<Var>& axes, const Index& number, Substitution places) {
   const Indices indices = unflatten(number, extents_of(axes));
-  Substitution places;
-  for (size_t i = 0; i < axes.size(); ++i) places.emplace(axes[i], indices[i]);
+  for (size_t i = 0; i < axes.size(); ++i) places.insert_or_assign(axes[i], indices[i]);
   return places;
 }
 

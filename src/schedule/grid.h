@@ -8,8 +8,8 @@
 
 namespace burnish {
 
-// `axes` at the point that has this number.
-Substitution point_of(const std::vector<Var>& axes, const Index& number);
+// `axes` at the point that has this number, beside the other `places`.
+Substitution point_of(const std::vector<Var>& axes, const Index& number, Substitution places = {});
 
 // The `element` at each point of a small, constant shape.
 Exprs grid_of(const Shape& shape, const std::function<Expr(const Indices&)>& element);

@@ -28,6 +28,16 @@ class UserError : public std::runtime_error {
   Diagnosis diagnosis_;
 };
 
+// Runs `work`, and has its errors name a place.
+template <class Work>
+decltype(auto) at_place(std::string_view place, Work work) {
+  try {
+    return work();
+  } catch (const UserError& error) {
+    throw error.within(place);
+  }
+}
+
 class OutOfMemory : public UserError {
  public:
   using UserError::UserError;

@@ -115,6 +115,11 @@ std::string limits_of(const Gpu& gpu) {
 
 }  // namespace
 
+std::optional<GpuApi> gpu_api_of(std::string_view target) {
+  const std::vector<std::string> words = split(target, " \t\r\n");
+  return words.empty() ? std::nullopt : parse_gpu_api(words[0]);
+}
+
 std::string_view gpu_options(GpuApi api) {
   return api == GpuApi::cuda
              ? "arch multiprocessors max_threads_per_block max_shared_memory_per_block"

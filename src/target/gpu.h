@@ -34,6 +34,9 @@ struct Gpu {
   bool has_tensor_cores() const { return arch >= 80; }
 };
 
+// The kind of GPU that a target string names, if it names one.
+std::optional<GpuApi> gpu_api_of(std::string_view target);
+
 // The options of a target string that describe a GPU, separated by spaces.
 std::string_view gpu_options(GpuApi api);
 

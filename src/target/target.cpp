@@ -63,11 +63,6 @@ void require_known(const std::string& kind) {
        .cure = "the nearest is " + nearest_kind(name)});
 }
 
-std::optional<GpuApi> gpu_api_of(std::string_view text) {
-  const std::vector<std::string> words = split(text, " \t\r\n");
-  return words.empty() ? std::nullopt : parse_gpu_api(words[0]);
-}
-
 TargetOptions read_options(std::string_view text) {
   const std::vector<std::string> words = split(text, " \t\r\n");
   require_known(words.empty() ? "" : words[0]);
@@ -215,16 +210,14 @@ Target with_gpu(GpuApi api, TargetOptions options, const HostCpu& machine,
 
 Target parse_on(std::string_view text, std::optional<int> threads, const HostCpu& machine,
                 int cores, std::optional<std::span<const GpuDescription>> gpus) {
-  try {
+  return at_place("target " + quote(text), [&] {
     if (const std::optional<GpuApi> api = gpu_api_of(text))
       return with_gpu(*api, read_options(text), machine, gpus);
     const vta::Parsed parsed = vta::parse_target(text);
     Target target = from_options(read_options(parsed.host), threads, machine, cores);
     target.vta = parsed.vta;
     return target;
-  } catch (const UserError& error) {
-    throw error.within("target " + quote(text));
-  }
+  });
 }
 
 }  // namespace

@@ -17,6 +17,9 @@ double cycles_to_stream(double bytes, double busy_cycles, bool prefetches);
 // The part of `units` equal pieces of work that the busiest of `threads` does.
 double busiest_share(int64_t units, int threads);
 
+// A count, for an estimate.
+constexpr double real(int64_t count) { return static_cast<double>(count); }
+
 constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 }  // namespace burnish

@@ -40,13 +40,11 @@ Target adopt_target(std::span<const Record> records, std::optional<int> threads)
     notice("the records are for several targets, so compiling for this machine; see --target");
     return Target::parse("llvm", threads);
   }
-  try {
+  return at_place("--tuning-records", [&] {
     Target target = Target::parse(first.target, threads);
     notice(fmt::format("adopting the records' target, '{}'", first.target));
     return target;
-  } catch (const UserError& error) {
-    throw error.within("--tuning-records");
-  }
+  });
 }
 
 std::string Replay::digest() const {

@@ -16,7 +16,6 @@
 namespace burnish::gpu {
 namespace {
 
-constexpr int64_t vector_bytes = 16;
 constexpr int64_t most_small_elements = int64_t{1} << 30;
 
 bool has_intrinsics(const Stmt& stmt) {
@@ -65,7 +64,7 @@ class LaunchWriter {
                        fmt::arg("threads", threads_)) +
            fmt::format("(\n    {}) {{\n", fmt::join(parameters, ",\n    ")) +
            declare(most_shared_bytes_ > 0, dialect_.shared_pool,
-                   most_shared_bytes_ / vector_bytes) +
+                   most_shared_bytes_ / gpu_vector_bytes) +
            declare(exchange_bytes_ > 0, dialect_.exchange, exchange_bytes_ * threads_ / 4) +
            declare(has_copies_, dialect_.copies, 0) + out_.text() + "}\n\n";
   }
@@ -131,8 +130,8 @@ class LaunchWriter {
     const Buffer& buffer = allocate.buffer;
     const int64_t used_bytes = shared_bytes_;
     if (allocate.storage == Storage::shared) {
-      place(buffer, "SHARED", fmt::format("pool + {}", used_bytes / vector_bytes));
-      shared_bytes_ += round_up(buffer.span_bytes(), vector_bytes).constant();
+      place(buffer, "SHARED", fmt::format("pool + {}", used_bytes / gpu_vector_bytes));
+      shared_bytes_ += round_up(buffer.span_bytes(), gpu_vector_bytes).constant();
       most_shared_bytes_ = std::max(most_shared_bytes_, shared_bytes_);
     } else {
       ensure(allocate.storage == Storage::stack, "a thread allocates shared memory or registers");
@@ -188,7 +187,7 @@ class LaunchWriter {
     if (source.is_aligned)
       return out_.line(fmt::format("copy_async(&{}, {}, {});", place, first, test));
     out_.line(fmt::format("for (int i = 0; i < {}; ++i) (&{})[i] = {} ? ({})[i] : 0;",
-                          vector_bytes / size_bytes(from.buffer.dtype()), place, test, first));
+                          gpu_vector_bytes / size_bytes(from.buffer.dtype()), place, test, first));
   }
 
   void need_exchange(int64_t bytes) {
@@ -235,7 +234,7 @@ std::set<Buffer> find_misaligned(const Program& program, int64_t number) {
   std::set<Buffer> misaligned;
   for (const Step& step : program.steps)
     for (size_t i = 0; step.function == number && i < step.buffers.size(); ++i)
-      if (mod(step.buffers[i].offset_bytes, vector_bytes) != 0)
+      if (mod(step.buffers[i].offset_bytes, gpu_vector_bytes) != 0)
         misaligned.insert(program.functions[number].buffers[i]);
   return misaligned;
 }

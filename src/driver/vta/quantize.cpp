@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "driver/rehearsal.h"
+#include "driver/observe.h"
 #include "passes/vta/offload.h"
 #include "passes/vta/restore_floats.h"
 #include "schedule/family.h"
@@ -55,38 +55,21 @@ std::vector<Sample> make_up_samples(const Graph& graph) {
   return samples;
 }
 
-Ranges measure_ranges(const Graph& graph, const std::vector<ValueId>& values,
-                      const std::vector<Sample>& samples) {
+Ranges measure_ranges(const Graph& graph, const Survey& survey, std::span<const Sample> samples) {
+  const std::vector<ScaledValue> values = survey.scaled_values();
+  const Observation seen = observe(graph, values, samples);
   Ranges ranges(graph.value_count(), {0, 0});
-  Rehearsal observed(observe(graph, values));
-  for (size_t number = 0; number < samples.size(); ++number) {
-    const Tensor output = observed.run(samples[number]).back();
-    const std::span extremes = output.elements<float>();
-    for (size_t i = 0; i < values.size(); ++i) {
-      const Range seen{extremes[2 * i], extremes[2 * i + 1]};
-      if (!seen.is_finite())
-        throw UserError(
-            {.cause = fmt::format("sample {} gives a layer an infinity or a NaN", number),
-             .cure = "leave that sample out"});
-      Range& range = ranges[values[i]];
-      range = {std::min(range.low, seen.low), std::max(range.high, seen.high)};
-    }
-  }
+  for (size_t i = 0; i < values.size(); ++i) ranges[values[i].id] = seen.ranges[i];
   return ranges;
 }
 
 Ranges find_ranges(const Graph& graph, const Survey& survey, const ModelSource& source) {
-  const std::vector<ValueId> values = survey.scaled_values();
   if (source.calibration_data) {
     const std::vector<Sample> samples = read_samples(*source.calibration_data, graph);
-    try {
-      return measure_ranges(graph, values, samples);
-    } catch (const UserError& error) {
-      throw error.within(name_of(*source.calibration_data));
-    }
+    return at_place(name_of(*source.calibration_data),
+                    [&] { return measure_ranges(graph, survey, samples); });
   }
-  if (source.model.starts_with("zoo:") || source.model.starts_with("op:"))
-    return measure_ranges(graph, values, make_up_samples(graph));
+  if (is_built_in(source.model)) return measure_ranges(graph, survey, make_up_samples(graph));
 
   Ranges ranges = deduce_ranges(graph);
   for (const Layer& layer : survey.layers)
@@ -113,7 +96,7 @@ Split split_model(const ModelSource& source, const Target& target) {
   const Graph graph = load_floats(source, target);
   const Survey survey = require_layers(graph, source, config);
   Ranges ranges = deduce_ranges(graph);
-  std::ranges::replace_if(ranges, std::not_fn(&Range::is_finite), Range{-1, 1});
+  std::ranges::replace_if(ranges, std::not_fn(&ValueRange::is_finite), ValueRange{-1, 1});
   const burnish::Model model(offload_layers(graph, survey.layers, ranges, config), target);
 
   Split split{.tasks = distinct_kernels(model.plan(), target)};

@@ -18,10 +18,6 @@ UserError damaged_model(std::string cause) {
   return UserError({.cause = std::move(cause), .cure = "export or download the model again"});
 }
 
-UserError invalid(std::string cause) {
-  return UserError({.cause = std::move(cause), .cure = "check the model and its input shapes"});
-}
-
 UserError unsupported(std::string_view what) {
   return UserError(
       {.cause = fmt::format("{} is not supported", what), .cure = "export the model without it"});

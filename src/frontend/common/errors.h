@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "graph/op.h"
 #include "support/error.h"
 
 namespace burnish {
@@ -16,8 +17,7 @@ namespace burnish {
 // A file that no writer would have left so.
 UserError damaged_model(std::string cause);
 
-// A node that breaks its format's rules, and one that keeps them but is beyond Burnish.
-UserError invalid(std::string cause);
+// A node that is not invalid(), but is beyond Burnish.
 UserError unsupported(std::string_view what);
 UserError unsupported_type(std::string_view element_type);
 
@@ -43,15 +43,5 @@ class StepLimit {
  private:
   int64_t left_;
 };
-
-// Runs `work`, and has its errors name a place.
-template <class Work>
-auto at_place(const std::string& place, Work work) {
-  try {
-    return work();
-  } catch (const UserError& error) {
-    throw error.within(place);
-  }
-}
 
 }  // namespace burnish

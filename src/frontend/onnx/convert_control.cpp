@@ -58,7 +58,7 @@ Arm build_arm(Call& call, Scope& scope, const ModelGraph& body) {
       arm.built.emplace(std::move(inside).finish(results));
     });
   } catch (const UserError& error) {
-    if (!is_misfit(error)) throw;
+    if (!is_invalid(error)) throw;
     arm.misfit = error;
   }
   return arm;

@@ -11,11 +11,6 @@ constexpr int most_attempts = 16;
 
 }  // namespace
 
-// The shape rules in src/graph give this cure too, in the same words.
-bool is_misfit(const UserError& error) {
-  return error.diagnosis().cure == invalid("").diagnosis().cure;
-}
-
 bool Guesses::takes(const ModelGraph& arm) {
   if (std::ranges::count(asked_, &arm) == 0) asked_.push_back(&arm);
   return !avoided_.contains(&arm);
@@ -31,7 +26,7 @@ void Guesses::search(const std::function<void()>& work) {
       return;
     } catch (const UserError& error) {
       if (!first) first = std::current_exception();
-      const bool goes_on = is_misfit(error) && change_last_since(start);
+      const bool goes_on = is_invalid(error) && change_last_since(start);
       asked_.resize(start);
       if (!goes_on) break;
     }

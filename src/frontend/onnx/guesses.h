@@ -11,9 +11,6 @@
 
 namespace burnish::onnx {
 
-// Whether the shapes are at fault, and not something that Burnish lacks.
-bool is_misfit(const UserError& error);
-
 class Guesses {
  public:
   // Whether to take this arm of such an If.

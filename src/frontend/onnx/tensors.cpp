@@ -98,7 +98,7 @@ std::shared_ptr<const MappedFile> TensorReader::open(const std::string& location
     std::error_code ignored;  // A path that cannot be resolved is empty, and lies within nothing.
     return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
   };
-  const Path relative(location), path = model_.parent_path() / relative;
+  const Path relative = to_path(location), path = model_.parent_path() / relative;
   const bool plain = !location.empty() && !relative.has_root_path() &&
                      location.find('\0') == std::string::npos &&
                      *relative.lexically_normal().begin() != "..";

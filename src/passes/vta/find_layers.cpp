@@ -261,7 +261,7 @@ class LayerFinder {
     if (packed_.contains({value, form}) || (fn != Fn::mul && fn != Fn::div) ||
         type(node->inputs[0]) != type(value))
       return {value};
-    const Range& factor = ranges_[node->inputs[1]];
+    const ValueRange& factor = ranges_[node->inputs[1]];
     if (factor.low != factor.high || factor.low <= 0 || !factor.is_finite()) return {value};
     const Scaled inner = unscaled(node->inputs[0], form);
     return {inner.value, fn == Fn::mul ? inner.gain * factor.low : inner.gain / factor.low};
@@ -282,10 +282,13 @@ class LayerFinder {
 
 }  // namespace
 
-std::vector<ValueId> Survey::scaled_values() const {
-  std::set<ValueId> values;
-  for (const Layer& layer : layers) values.insert({layer.source, layer.result});
-  return {values.begin(), values.end()};
+std::vector<ScaledValue> Survey::scaled_values() const {
+  std::vector<ScaledValue> values;
+  for (const Layer& layer : layers)
+    for (const ValueId value : {layer.source, layer.result})
+      if (std::ranges::count(values, value, &ScaledValue::id) == 0)
+        values.push_back({layer.name, value});
+  return values;
 }
 
 Survey find_layers(const Graph& graph, const Config& config) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ops/vta/packed_layer.h"
+#include "passes/range.h"
 #include "runtime/vta/config.h"
 
 namespace burnish::vta {
@@ -46,7 +47,7 @@ struct Survey {
   std::vector<Refusal> refusals;
 
   // Their sources and results, which become bytes.
-  std::vector<ValueId> scaled_values() const;
+  std::vector<ScaledValue> scaled_values() const;
 };
 
 // `graph` has been simplified, and outlives the result. Its branches and loops are not searched.

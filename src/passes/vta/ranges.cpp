@@ -7,43 +7,39 @@
 #include "ops/pad.h"
 #include "ops/pool.h"
 #include "ops/reduce.h"
-#include "ops/reshape.h"
 #include "passes/moves.h"
-#include "passes/quantize.h"
 
 namespace burnish::vta {
 namespace {
 
-Range hull(const Range& a, const Range& b) {
-  return {std::min(a.low, b.low), std::max(a.high, b.high)};
+ValueRange times(const ValueRange& x, double factor) {
+  return factor > 0 && std::isfinite(factor) ? ValueRange{x.low * factor, x.high * factor}
+                                             : ValueRange();
 }
 
-Range times(const Range& x, double factor) {
-  return factor > 0 && std::isfinite(factor) ? Range{x.low * factor, x.high * factor} : Range();
-}
-
-Range combine(Fn fn, const Range& a, const Range& b) {
+ValueRange combine(Fn fn, const ValueRange& a, const ValueRange& b) {
   switch (fn) {
     case Fn::min: return {std::min(a.low, b.low), std::min(a.high, b.high)};
     case Fn::max: return {std::max(a.low, b.low), std::max(a.high, b.high)};
     case Fn::add:
-      return a.is_finite() && b.is_finite() ? Range{a.low + b.low, a.high + b.high} : Range();
+      return a.is_finite() && b.is_finite() ? ValueRange{a.low + b.low, a.high + b.high}
+                                            : ValueRange();
     case Fn::mul:
-      return b.low == b.high ? times(a, b.low) : a.low == a.high ? times(b, a.low) : Range();
-    case Fn::div: return b.low == b.high ? times(a, 1 / b.low) : Range();
+      return b.low == b.high ? times(a, b.low) : a.low == a.high ? times(b, a.low) : ValueRange();
+    case Fn::div: return b.low == b.high ? times(a, 1 / b.low) : ValueRange();
     default: return {};
   }
 }
 
-Range fold(Reducer reducer, const Range& x, const Index& terms) {
+ValueRange fold(Reducer reducer, const ValueRange& x, const Index& terms) {
   if (reducer == Reducer::max || reducer == Reducer::min) return x;
   return reducer == Reducer::sum && terms.is_constant()
              ? times(x, static_cast<double>(terms.constant()))
-             : Range();
+             : ValueRange();
 }
 
-Range range_of(const Graph& graph, const Node& node, const Ranges& ranges) {
-  const Range& first = ranges[node.inputs[0]];
+ValueRange range_of(const Graph& graph, const Node& node, const Ranges& ranges) {
+  const ValueRange& first = ranges[node.inputs[0]];
   if (is_pure_move(node)) return first;
   if (const auto* op = node.as<ops::Elementwise>(); op && node.inputs.size() == 2)
     return combine(op->fn, first, ranges[node.inputs[1]]);
@@ -61,7 +57,7 @@ Range range_of(const Graph& graph, const Node& node, const Ranges& ranges) {
     return fold(reduce->reducer, first, terms);
   }
   if (!node.as<ops::Concat>()) return {};
-  Range all = first;
+  ValueRange all = first;
   for (const ValueId part : node.inputs) all = hull(all, ranges[part]);
   return all;
 }
@@ -78,15 +74,6 @@ Ranges deduce_ranges(const Graph& graph) {
       ranges[value] = range_of(graph, *node, ranges);
   }
   return ranges;
-}
-
-Graph observe(Graph graph, std::span<const ValueId> values) {
-  Values extremes;
-  for (const ValueId value : values)
-    for (const Reducer reducer : {Reducer::min, Reducer::max})
-      extremes.push_back(ops::reshape(reduce_whole({&graph, value}, reducer), {1}));
-  graph.add_output("extremes", ops::concat(extremes, 0));
-  return graph;
 }
 
 }  // namespace burnish::vta

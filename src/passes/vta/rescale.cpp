@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "passes/quantize.h"
 #include "passes/vta/round_weights.h"
 #include "target/traffic.h"
 
@@ -54,8 +53,8 @@ class Rescaler {
     op_.window = layer.window;
   }
 
-  IntegerLayer run(const Range& result) && {
-    const Range clip = take_last_clips();
+  IntegerLayer run(const ValueRange& result) && {
+    const ValueRange clip = take_last_clips();
     const bool keeps_bytes = layer_.pool == Reducer::max;
     const double scale = keeps_bytes ? step_of_source(0) : choose_units(scale_for(result));
     if (!keeps_bytes) add_arithmetic();
@@ -74,8 +73,8 @@ class Rescaler {
   }
 
   // Those that are alike in all channels can wait until after the shift, and join its saturation.
-  Range take_last_clips() {
-    Range clip;
+  ValueRange take_last_clips() {
+    ValueRange clip;
     while (!steps_.empty() && steps_.back().fn != Fn::add) {
       const auto [least, most] = std::ranges::minmax(steps_.back().numbers);
       if (least != most) break;
@@ -86,7 +85,7 @@ class Rescaler {
   }
 
   double finest_unit(int64_t channel) const {
-    Range extremes{0, 0};
+    ValueRange extremes{0, 0};
     double reach = layer_.pool ? static_cast<double>(weights_.taps) : 0;
     for (const double weight : weights_.of(channel)) {
       extremes = {std::min(extremes.low, weight), std::max(extremes.high, weight)};
@@ -194,12 +193,12 @@ class Rescaler {
 
 }  // namespace
 
-double scale_for(const Range& range) {
+double scale_for(const ValueRange& range) {
   return std::max({range.high / INT8_MAX, range.low / INT8_MIN, least_scale});
 }
 
 IntegerLayer to_integers(const Layer& layer, const std::map<ValueId, double>& scales,
-                         const Range& result, const Config& config) {
+                         const ValueRange& result, const Config& config) {
   return Rescaler(layer, scales, config).run(result);
 }
 

@@ -13,7 +13,7 @@
 namespace burnish::vta {
 
 // Zero is the byte 0, as that is what a transfer pads with.
-double scale_for(const Range& range);
+double scale_for(const ValueRange& range);
 
 struct IntegerLayer {
   ops::PackedLayer op;
@@ -24,6 +24,6 @@ struct IntegerLayer {
 
 // `scales` has those of the layer's source and shortcuts.
 IntegerLayer to_integers(const Layer& layer, const std::map<ValueId, double>& scales,
-                         const Range& result, const Config& config);
+                         const ValueRange& result, const Config& config);
 
 }  // namespace burnish::vta

@@ -38,8 +38,8 @@ Value unrounded(Value steps) {
   return rounds ? *signed_steps : steps;
 }
 
-Range range_of_byte(DType type) {
-  return type == DType::i8 ? Range{INT8_MIN, INT8_MAX} : Range{0, UINT8_MAX};
+ValueRange range_of_byte(DType type) {
+  return type == DType::i8 ? ValueRange{INT8_MIN, INT8_MAX} : ValueRange{0, UINT8_MAX};
 }
 
 class FloatRestorer {
@@ -59,7 +59,7 @@ class FloatRestorer {
   struct Twin {
     Value steps;
     double zero = 0;
-    Range range;
+    ValueRange range;
 
     Twin clipped(Fn fn, double bound) const {
       Twin next = *this;

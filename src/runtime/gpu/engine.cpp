@@ -74,7 +74,7 @@ class GpuEngine : public Engine {
     const Memory broom = is_cold ? driver_->allocate(2 * cache_bytes) : nullptr;
     const std::unique_ptr<Batch> batch =
         driver_->prepare(repeated(repetitions, is_cold ? &copies : nullptr), /*repeats=*/true);
-    if (repetitions > 1) batch->start();  // A graph's first launch uploads it.
+    batch->start();  // A graph's first launch uploads it.
 
     std::vector<double> samples_ms;
     const auto count = static_cast<double>(repetitions);

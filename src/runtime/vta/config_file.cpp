@@ -78,11 +78,7 @@ Config parse_config(std::string_view text) {
 
 Config read_config(const Path& path) {
   const std::string text = read_file(path);
-  try {
-    return parse_config(text);
-  } catch (const UserError& error) {
-    throw error.within(name_of(path));
-  }
+  return at_place(name_of(path), [&] { return parse_config(text); });
 }
 
 }  // namespace burnish::vta

@@ -84,8 +84,7 @@ double vector_cost(const Load& access, const Var& loop, int64_t lanes) {
 }
 
 bool is_packable(const Kernel& kernel, const Nest& nest, const Load& read) {
-  const auto input = std::ranges::find(kernel.inputs, read.buffer, &Parameter::buffer);
-  if (input == kernel.inputs.end() || !input->is_constant) return false;
+  if (!is_constant(kernel, read.buffer)) return false;
   // The copy must be no larger than the constant, so each axis is one loop of a fixed extent.
   const auto is_plain = [&](const Index& index) {
     const std::optional<Var> loop = index.as_var();

@@ -73,7 +73,6 @@ class AmxProduct {
 
   double estimate(int64_t block, int64_t parts, const Target& target) const {
     constexpr double cycles_per_step = 64, cycles_to_copy = 2, cycles_to_store = 80;
-    const auto real = [](int64_t n) { return static_cast<double>(n); };
     const int64_t row_tiles = divide_up(rows_.typical(), tile_side),
                   blocks = divide_up(row_tiles, block);
     const double epilogue = epilogue_cost(Nest(stage_), form_.column, tile_lanes) /

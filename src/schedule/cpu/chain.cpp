@@ -115,9 +115,8 @@ class Tiles {
       // A test that the tile decides leaves its chosen side, which is then offered again.
       if (!read || windows_.contains(read->buffer)) return std::nullopt;
       const Load seen = look_through(*read);
-      const auto input = std::ranges::find(kernel_.inputs, read->buffer, &Parameter::buffer);
       if (std::ranges::count(piece.inputs, seen.buffer, &Parameter::buffer) == 0)
-        piece.inputs.push_back({seen.buffer, input != kernel_.inputs.end() && input->is_constant});
+        piece.inputs.push_back({seen.buffer, is_constant(kernel_, read->buffer)});
       return load(seen.buffer, seen.indices);
     });
     small.writes = rewrite(stage.writes, through_windows);

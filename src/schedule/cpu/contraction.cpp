@@ -143,7 +143,6 @@ struct Setting {
 
 double estimate(const Sizes& sizes, const Setting& setting, const Contraction& form,
                 const Target& target) {
-  const auto real = [](int64_t n) { return static_cast<double>(n); };
   const Tile tile = setting.tile;
   const int64_t row_tiles = sizes.lines * divide_up(sizes.width, tile.rows),
                 blocks = divide_up(row_tiles, setting.block);

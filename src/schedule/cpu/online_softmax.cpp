@@ -79,7 +79,7 @@ class OnlineSoftmax {
 
     const Expr peak = call(Fn::max, {row(peaks_), over_keys(Reducer::max, score)});
     // While every key so far is hidden, the powers are 0 and not NaN.
-    const Expr shift = select(call(Fn::equal, {peak, real(-INFINITY)}), real(0), peak);
+    const Expr shift = select(call(Fn::equal, {peak, float32(-INFINITY)}), float32(0), peak);
     const Expr total = over_keys(
         Reducer::sum, [&](const Index& place) { return score(place) * at(form_.value, place); });
     const std::vector<Stage> stages{
@@ -107,7 +107,7 @@ class OnlineSoftmax {
 
     const auto fill = [&](const Buffer& buffer, double value) {
       const std::vector<Var> axes = make_axes(buffer.shape());
-      return apply_plain_piece({axes, {{buffer, to_indices(axes), real(value)}}}, target);
+      return apply_plain_piece({axes, {{buffer, to_indices(axes), float32(value)}}}, target);
     };
     Stmt body = substitute(make_block({fill(peaks_, -INFINITY), fill(sums_, 0), fill(totals_, 0),
                                        turned_ ? apply_plain_piece(*turned_, target) : Stmt(),

@@ -37,7 +37,7 @@ Exprs from_products(const Exprs& m) {
 Expr magnitude(const Expr& x) { return call(Fn::abs, {x}); }
 
 Expr finite_or_zero(const Expr& x) {
-  return select(call(Fn::less, {magnitude(x), real(INFINITY)}), x, real(0));
+  return select(call(Fn::less, {magnitude(x), float32(INFINITY)}), x, float32(0));
 }
 
 // The first index of a buffer of scales.
@@ -48,7 +48,7 @@ constexpr int64_t scale = 0, inverse = 1;
 Stage write_scales(const Buffer& scales, const std::vector<Var>& axes, const Expr& size) {
   const Expr exponent =
       call(Fn::bit_and, {bitcast(DType::i32, size), constant(DType::i32, double{0xff << 23})});
-  const Expr power = bitcast(DType::f32, exponent) + size * real(0);
+  const Expr power = bitcast(DType::f32, exponent) + size * float32(0);
   const auto at = [&](int64_t first) {
     Indices indices = to_indices(axes);
     indices.insert(indices.begin(), first);
@@ -57,7 +57,7 @@ Stage write_scales(const Buffer& scales, const std::vector<Var>& axes, const Exp
   return {axes,
           {{scales, at(scale), power},
            {scales, at(inverse),
-            real(1) / call(Fn::max, {power, real(std::numeric_limits<float>::min())})}}};
+            float32(1) / call(Fn::max, {power, float32(std::numeric_limits<float>::min())})}}};
 }
 
 class Strassen {

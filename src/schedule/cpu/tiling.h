@@ -6,8 +6,6 @@
 
 namespace burnish::cpu {
 
-inline Expr real(double value) { return constant(DType::f32, value); }
-
 // A tile of `rows` by `vectors` totals, which stay in registers while the reduction runs.
 struct Tile {
   int64_t rows;

@@ -27,7 +27,6 @@ int64_t count_tiles(const TransformedSizes& sizes) {
 
 double estimate(const TransformedSizes& sizes, Tile tile, int64_t block, int64_t parts,
                 bool prefetch, const Target& target) {
-  const auto real = [](int64_t n) { return static_cast<double>(n); };
   const int64_t tiles = count_tiles(sizes), blocks = divide_up(tiles, block),
                 column_tiles = divide_up(sizes.vectors, tile.vectors);
   const double vector_bytes = target.vector_bits / 8.0, points = real(sizes.points),

@@ -50,8 +50,6 @@ std::optional<Heads> find_heads(const Kernel& kernel) {
                {form->feature, form->key, form->value}};
 }
 
-Expr real(double value) { return constant(DType::f32, value); }
-
 class AttentionLoops {
  public:
   AttentionLoops(const Heads& heads, const Knobs& knobs, const Gpu& gpu)
@@ -64,7 +62,7 @@ class AttentionLoops {
         block_(Var::axis("block", product(grid_))),
         thread_(Var::axis("thread", knobs.at("queries") / own_rows_ * sharers_)),
         pass_(Var::axis("pass", ceil_div(form_.key.extent(), knobs.at("keys")))),
-        head_(at_point(form_.heads, unflatten(block_, grid_)[0])),
+        head_(point_of(form_.heads, unflatten(block_, grid_)[0])),
         first_query_(unflatten(block_, grid_)[1] * knobs.at("queries")),
         first_key_(pass_ * knobs.at("keys")),
         queries_(staged("queries", heads.queries, knobs.at("queries"), heads.depth())),
@@ -125,8 +123,8 @@ class AttentionLoops {
     const auto score = [&](const Index& j) { return load(scores_.totals(), {i, j}); };
     // While every key so far is hidden, the powers are 0 and not NaN.
     const auto power = [&](const Expr& x) {
-      return call(Fn::exp, {x - select(call(Fn::equal, {load(peak, {}), real(-INFINITY)}), real(0),
-                                       load(peak, {}))});
+      return call(Fn::exp, {x - select(call(Fn::equal, {load(peak, {}), float32(-INFINITY)}),
+                                       float32(0), load(peak, {}))});
     };
     const Stmt edit = unrolled(keys.count, [&](const Index& j) {
       const Index key = first_key_ + keys.place(j);
@@ -134,7 +132,7 @@ class AttentionLoops {
       at.insert({{form_.query, min(query(i), form_.query.extent() - 1)}, {form_.key, key}});
       const Expr edited = guard(is_less(key, form_.key.extent()),
                                 writes_with({{peak, {}, form_.score}}, at, {score(j)}).at(0).value,
-                                real(-INFINITY));
+                                float32(-INFINITY));
       return make_store({{scores_.totals(), {i, j}, edited},
                          {peak, {}, call(Fn::max, {load(peak, {}), edited})}});
     });

@@ -5,6 +5,7 @@
 
 #include "ir/instructions.h"
 #include "schedule/gpu/loops.h"
+#include "target/traffic.h"
 
 namespace burnish::gpu {
 namespace {
@@ -25,15 +26,14 @@ bool is_within_limits(const Work& work, const Gpu& gpu) {
 }
 
 double estimate(const Work& work, const Gpu& gpu) {
-  const auto real = [](int64_t count) { return static_cast<double>(std::max<int64_t>(count, 1)); };
-  const double resident =
-      real(std::min({most_resident_blocks, gpu.resident_threads / work.threads,
-                     gpu.resident_shared_bytes / std::max<int64_t>(work.shared_bytes, 1),
-                     Gpu::multiprocessor_registers / (work.registers * work.threads)}));
+  const double resident = std::max(
+      1.0, real(std::min({most_resident_blocks, gpu.resident_threads / work.threads,
+                          gpu.resident_shared_bytes / std::max<int64_t>(work.shared_bytes, 1),
+                          Gpu::multiprocessor_registers / (work.registers * work.threads)})));
   const double blocks = std::ceil(work.blocks / real(gpu.multiprocessors)),
                waves = std::ceil(blocks / resident);
   const double issuing =
-      blocks * (real(work.threads / warp_threads) * work.instructions / warps_at_once +
+      blocks * (real(divide_up(work.threads, warp_threads)) * work.instructions / warps_at_once +
                 cycles_to_start_block);
   const double fetching = std::max(blocks * work.cache_bytes / work.blocks / cache_bytes_per_cycle,
                                    work.memory_bytes / gpu.gigabytes_per_second * gpu.gigahertz);

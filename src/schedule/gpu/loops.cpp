@@ -46,12 +46,6 @@ Stmt with_buffers(const std::vector<Buffer>& buffers, Storage storage, Stmt body
   return body;
 }
 
-Substitution at_point(const std::vector<Var>& axes, const Index& number, Substitution places) {
-  const Indices indices = unflatten(number, extents_of(axes));
-  for (size_t i = 0; i < axes.size(); ++i) places.insert_or_assign(axes[i], indices[i]);
-  return places;
-}
-
 Writes writes_with(const Writes& writes, const Substitution& places, const Exprs& totals) {
   Rewriter rewriter(places, [&](const Expr& x) -> std::optional<Expr> {
     const auto* total = x.as<Reduced>();
@@ -82,11 +76,6 @@ std::vector<Var> in_order_of_reads(const Reduction& reduction, const Kernel& ker
   for (const Load& read : loads_in(reduction.sources))
     if (!is_constant(kernel, read.buffer)) return by_steps(reduction.axes, read);
   return reduction.axes;
-}
-
-bool is_constant(const Kernel& kernel, const Buffer& buffer) {
-  const auto input = std::ranges::find(kernel.inputs, buffer, &Parameter::buffer);
-  return input != kernel.inputs.end() && input->is_constant;
 }
 
 int64_t typical(const Index& size) { return std::max<int64_t>(size.typical(), 1); }

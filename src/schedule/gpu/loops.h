@@ -6,14 +6,12 @@
 
 #include <functional>
 
-#include "ir/stmt.h"
+#include "ir/instructions.h"
 #include "schedule/family.h"
+#include "schedule/grid.h"
 #include "target/gpu.h"
 
 namespace burnish::gpu {
-
-// Of a vector that is loaded or stored as one.
-inline constexpr int64_t vector_bytes = 16;
 
 using Body = std::function<Stmt(const Index&)>;
 
@@ -31,9 +29,6 @@ Stmt assign(const Load& place, const Expr& value);
 Stmt fill(const Buffer& registers, double value);
 Stmt with_buffers(const std::vector<Buffer>& buffers, Storage storage, Stmt body);
 
-// Adds `axes` at the point that has this number, in row-major order.
-Substitution at_point(const std::vector<Var>& axes, const Index& number, Substitution places = {});
-
 // The writes at `places`, with `totals` for the results of their reduction.
 Writes writes_with(const Writes& writes, const Substitution& places, const Exprs& totals);
 
@@ -45,8 +40,6 @@ std::vector<Var> by_steps(std::vector<Var> axes, const Load& access);
 std::vector<Var> in_order_of_writes(const Stage& stage);
 // By the first operand that is no constant.
 std::vector<Var> in_order_of_reads(const Reduction& reduction, const Kernel& kernel);
-
-bool is_constant(const Kernel& kernel, const Buffer& buffer);
 
 // At the typical sizes; at least 1.
 int64_t typical(const Index& size);

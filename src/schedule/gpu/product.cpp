@@ -44,7 +44,7 @@ Matrix Product::matrix_of(const Factor& factor) const {
   const Var outer = Var::axis("outer", product(extents_of(factor.axes))),
             deep = Var::axis("depth", product(extents_of(depth)));
   return {outer, deep,
-          substitute(factor.value, at_point(factor.axes, outer, at_point(depth, deep)))};
+          substitute(factor.value, point_of(factor.axes, outer, point_of(depth, deep)))};
 }
 
 std::optional<Product> find_product(const Kernel& kernel) {

@@ -84,7 +84,7 @@ class SharedReduction {
         in_turns(product(extents_of(depth_)), part * sharers + sharer, sharers * split,
                  [&](const Index& term) {
                    return in_lanes(lanes, [&](const Index& lane) {
-                     return totals.add(at_point(depth_, term, at_point(axes_, result(lane))), lane);
+                     return totals.add(point_of(depth_, term, point_of(axes_, result(lane))), lane);
                    });
                  });
     const Stmt fold = unrolled(lanes, [&](const Index& lane) {
@@ -94,7 +94,7 @@ class SharedReduction {
     const Stmt write = in_lanes(lanes, [&](const Index& lane) {
       if (split > 1) return assign({found, {part, result(lane)}}, totals.values(lane)[0]);
       return make_store(
-          writes_with(stage_.writes, at_point(axes_, result(lane)), totals.values(lane)));
+          writes_with(stage_.writes, point_of(axes_, result(lane)), totals.values(lane)));
     });
     Stmt first =
         launch(block, thread,

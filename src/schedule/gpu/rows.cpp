@@ -84,11 +84,11 @@ ScheduledLoops apply_rows(const Kernel& kernel, const Knobs& knobs, const Target
   for (size_t i = 0; i < kernel.stages.size(); ++i) {
     if (i > 0) steps.push_back(barrier());
     const Writes writes = within_row(kernel.stages[i].writes, rows);
-    const Substitution row = at_point(rows.axes[i], block);
+    const Substitution row = point_of(rows.axes[i], block);
     const std::vector<Var> axes = axes_along_row(kernel, rows, i);
     const auto along_row = [&](const std::function<Stmt(const Substitution&)>& body) {
       return in_turns(product(extents_of(axes)), thread, threads,
-                      [&](const Index& point) { return body(at_point(axes, point, row)); });
+                      [&](const Index& point) { return body(point_of(axes, point, row)); });
     };
     const std::shared_ptr<const Reduction> reduction = reduction_of(writes);
     if (!reduction) {

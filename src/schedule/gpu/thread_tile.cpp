@@ -8,7 +8,7 @@
 namespace burnish::gpu {
 namespace {
 
-constexpr int64_t piece = vector_bytes / 4;
+constexpr int64_t piece = gpu_vector_bytes / 4;
 // A warp is four threads down and eight across, so that it reads few places of either tile.
 constexpr int64_t warp_down = 4, warp_across = 8;
 

@@ -41,7 +41,7 @@ bool has_vectors_along(const Expr& element, const Var& axis, int64_t lanes) {
 
 Grain find_grain(const Matrix& matrix, bool must_be_along_depth) {
   const auto& [outer, depth, element] = matrix;
-  const int64_t lanes = vector_bytes / size_bytes(element.dtype());
+  const int64_t lanes = gpu_vector_bytes / size_bytes(element.dtype());
   const bool is_plain = as_guarded_load(element).has_value();
   if (has_vectors_along(element, depth, lanes)) return {true, lanes, is_plain};
   if (must_be_along_depth) return {true, 1, false};
@@ -60,7 +60,7 @@ Tile::Tile(const char* name, DType type, int64_t outer, int64_t depth, bool is_a
 Load Tile::at(const Index& slot, const Index& outer, const Index& depth) const {
   if (!is_along_depth_) return {buffer_, {slot, depth, outer}};
   constexpr int64_t banks = 8;  // Of 16 bytes.
-  const int64_t lanes = vector_bytes / size_bytes(buffer_.dtype()), pieces = depth_ / lanes;
+  const int64_t lanes = gpu_vector_bytes / size_bytes(buffer_.dtype()), pieces = depth_ / lanes;
   const int64_t turns = std::gcd(pieces, banks);
   const Index turn = mod(floor_div(outer, banks / turns), turns), piece = floor_div(depth, lanes);
   // Within each run of `turns` pieces, so that the later runs are at constant distances.

@@ -228,7 +228,7 @@ ScheduledLoops apply_tiled(const Product& product, const Method& method, const K
             step = Var::axis("step",
                              ceil_div(burnish::product(extents_of(product.depth)), depth * split));
   const Indices at = unflatten(block, grid);
-  const Substitution matrix = at_point(product.batch, at[1]);
+  const Substitution matrix = point_of(product.batch, at[1]);
 
   ScheduledLoops loops;
   std::vector<Grain> grains;
@@ -261,8 +261,8 @@ ScheduledLoops apply_tiled(const Product& product, const Method& method, const K
                        if (split > 1)
                          return assign({parts, {at[0], at[1], row, first + lane}}, total(i + lane));
                        const Substitution point =
-                           at_point(product.rows.axes, row,
-                                    at_point(product.columns.axes, first + lane, matrix));
+                           point_of(product.rows.axes, row,
+                                    point_of(product.columns.axes, first + lane, matrix));
                        return make_store(writes_with(product.writes, point, {total(i + lane)}));
                      }));
     });

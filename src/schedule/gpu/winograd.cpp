@@ -65,7 +65,7 @@ Transformed as_winograd(const Sliding& sliding, int64_t results) {
     if (std::ranges::count(places, form.rows.axes[i]) > 0) counts[i] = ceil_div(counts[i], results);
   const Var point = Var::axis("point", product(points)), tile = Var::axis("tile", product(counts)),
             column = Var::axis("column", product(extents_of(form.columns.axes)));
-  const Substitution in_column = at_point(form.columns.axes, column);
+  const Substitution in_column = point_of(form.columns.axes, column);
   Substitution corner;
   for (size_t i = 0; i < counts.size(); ++i)
     corner.emplace(form.rows.axes[i], unflatten(tile, counts)[i]);

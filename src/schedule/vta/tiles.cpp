@@ -78,7 +78,6 @@ bool fits(const Structure& kernel, const Tiles& tiles, const Config& config) {
 
 double estimate_cycles(const Structure& kernel, const Tiles& tiles, const Config& config) {
   const auto& [down, across] = kernel.axes;
-  const auto real = [](int64_t count) { return static_cast<double>(count); };
   const double patches = real(kernel.batches()) * pieces(down.places, tiles.rows) *
                          pieces(across.places, tiles.columns),
                groups = pieces(kernel.blocks_out(), tiles.channels), count = patches * groups,
