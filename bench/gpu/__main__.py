@@ -42,7 +42,7 @@ def start_peers(stack: contextlib.ExitStack, *words: str) -> dict[str, "subproce
         if process.stdout and any(line == "ready\n" for line in process.stdout):
             peers[engine] = process
         elif process.wait() != 0:
-            sys.exit(f"{engine} failed")
+            print(f"warning: {engine} failed, and is left out", file=sys.stderr)
     return peers
 
 
@@ -89,7 +89,7 @@ def race(
         f"{ms[key]:.3f} ({errors[key]:.0e})" if key in ms else "absent"
         for key in (*libraries, *peer.ENGINES)
     ]
-    ratio = f"{min(ms[engine] for engine in peers) / ms['tuned']:.2f}x"
+    ratio = f"{min(ms[engine] for engine in peers) / ms['tuned']:.2f}x" if peers else "none"
     print(f"| {name} | {precision} | {' | '.join(cells)} | {ratio} |", flush=True)
     return all(errors[kind] <= BOUNDS[precision] for kind in libraries)
 

@@ -25,8 +25,12 @@ def module(name: str) -> Any:
         return models.network(name)
     from transformers import BertConfig, BertModel
 
+    def forward(self: Any, ids: Any) -> Any:
+        # BertModel itself may make up a mask in a CUDA graph, and so lose PyTorch's best attention.
+        return self.bert.encoder(self.bert.embeddings(ids))[0]
+
     torch.manual_seed(0)
-    encoder = type("Encoder", (torch.nn.Module,), {"forward": lambda self, x: self.bert(x)[0]})()
+    encoder = type("Encoder", (torch.nn.Module,), {"forward": forward})()
     encoder.bert = BertModel(BertConfig(), add_pooling_layer=False)
     return encoder.eval()
 

@@ -51,7 +51,8 @@ def pytorch(name: str, precision: str, _folder: Path, device: str) -> Call:
     with torch.cuda.graph(graph):
         y = forward()
 
-    def call() -> Any:
+    # The graph has only the addresses of the weights, so the call must keep them alive.
+    def call(_weights: Any = module) -> Any:
         x.copy_(given)
         graph.replay()
         return y.cpu().numpy()
@@ -66,6 +67,8 @@ def onnxruntime(name: str, precision: str, folder: Path, _device: str) -> Call:
     if provider not in ort.get_available_providers() or precision != "fp32":
         sys.exit(0)
     session = ort.InferenceSession(folder / f"{name}.onnx", providers=[(provider, {"use_tf32": 0})])
+    if session.get_providers()[0] != provider:
+        sys.exit(f"{provider} did not load")
     inputs = {networks.INPUT: networks.example(name)}
     return lambda: session.run(None, inputs)[0]
 

@@ -74,10 +74,12 @@ def tuned(model, *flags, trials):
     search = burnish(
         "tune", model, "--output", "records.json", "--trials", trials, "--json", *flags
     )
-    tasks = json.loads(search.stdout)["tasks"]
-    assert [task["name"] for task in tasks if task["failed"]] == []
-    # Even if the untuned model won its race, it is the tuned one that is under test.
     lines = [json.loads(line) for line in Path("records.json").read_text().splitlines()]
+    # A CUDA candidate that spills is dropped before it reaches the device.
+    spills = sum("spills" in line.get("detail", "") for line in lines)
+    tasks = json.loads(search.stdout)["tasks"]
+    assert sum(task["failed"] for task in tasks) == spills, [x for x in lines if "failure" in x]
+    # Even if the untuned model won its race, it is the tuned one that is under test.
     kept = [line | {"contender": ""} if "model" in line else line for line in lines]
     Path("records.json").write_text("".join(json.dumps(line) + "\n" for line in kept))
     flags = "--tuning-records", "records.json", "--json", *flags

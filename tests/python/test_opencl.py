@@ -89,6 +89,8 @@ def test_a_pool_tunes_and_runs_on_its_gpu(pool):
         (2, 0)
     ]
     assert_match(run(MATMUL, {}, *OPENCL, *pool.remote()), run(MATMUL, {}))
+    [server] = pool.query()["servers"]
+    assert "opencl" in [gpu["api"] for gpu in server["machine"]["gpus"]]
     flags = "--target", "cuda -arch=sm_121", "-o", "other.json", *pool.remote()
     assert "cuda device" in burnish("tune", MATMUL, *flags, status=1).stderr
 
