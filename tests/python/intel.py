@@ -1,16 +1,17 @@
 """Runs code for Intel's dot products and tiles on any x86-64 CPU.
 
 Clang compiles a package's LLVM IR again, with calls of tests/programs/intel.c in place of those
-instructions. So all is tested but LLVM's encoding of them, and the processor itself.
+instructions. Where this CPU has them, the package itself runs too, and must give the same.
 """
 
 import re
 import shlex
+import subprocess
 import sys
 import tarfile
 from pathlib import Path
 
-from harness import BURNISH, ROOT, compiled, dumped, run
+from harness import BURNISH, ROOT, assert_match, compiled, dumped, run
 from logs import LOG, crowned, records, rewrite, tune
 from machines import tool
 
@@ -36,7 +37,10 @@ def modelled(model, inputs, *flags):
     sources = "modelled.ll", ROOT / "tests/programs/intel.c"
     alone = "-shared", "-fPIC", "-ffreestanding", "-nostdlib", "-Wl,-Bsymbolic"
     tool("clang-22", "-w", "-O1", "-march=x86-64-v2", *alone, *sources, "-o", library)
-    return run("modelled", inputs, "--threads", 1), dumped("library.s", "real.tar")
+    outputs = run("modelled", inputs, "--threads", 1)
+    if _runs_here("real.tar"):
+        assert_match(run("real.tar", inputs), outputs)
+    return outputs, dumped("library.s", "real.tar")
 
 
 def tune_on_an_impostor(model, features, *flags):
@@ -54,6 +58,11 @@ def on_tiles(model, knobs, *flags):
     schedule = {"family": "amx", "version": 1, "knobs": knobs}
     rewrite([default, crowned(default | {"schedule": schedule, "default": False}, gain=2)])
     return *flags, "--tuning-records", LOG
+
+
+def _runs_here(package):
+    result = subprocess.run([BURNISH, "run", package], capture_output=True, text=True, check=False)
+    return not re.search("this CPU lacks|the system withholds", result.stderr)
 
 
 def _call_with_pointers(declaration):
