@@ -39,11 +39,12 @@ foreach(layer IN LISTS BURNISH_LAYERS)
   endif()
 endforeach()
 
-# Oclgrind stands in for the OpenCL driver. It reports what it finds, and carries on.
+# Oclgrind stands in for the OpenCL driver. It reports what it finds, and carries on. It must not
+# optimise, as it misreads the 3-bit integers that LLVM then switches on.
 set(OCLGRIND_DRIVER /usr/lib/oclgrind/liboclgrind-rt-icd.so CACHE FILEPATH "Oclgrind as an ICD")
 add_test(NAME GpuSchedules.UnderOclgrind COMMAND codegen_test --gtest_filter=*GpuSchedules*)
 set(oclgrind OCL_ICD_VENDORS=${OCLGRIND_DRIVER} OCLGRIND_DATA_RACES=1 OCLGRIND_UNIFORM_WRITES=1
-             OCLGRIND_CHECK_API=1 OCLGRIND_LOCAL_MEM_SIZE=65536)
+             OCLGRIND_CHECK_API=1 OCLGRIND_LOCAL_MEM_SIZE=65536 OCLGRIND_BUILD_OPTIONS=-cl-opt-disable)
 set_tests_properties(GpuSchedules.UnderOclgrind PROPERTIES ENVIRONMENT "${oclgrind}"
   FAIL_REGULAR_EXPRESSION "data race;Invalid ;unaligned;divergence;OCLGRIND FATAL;Oclgrind - OpenCL")
 
