@@ -10,7 +10,7 @@
  *
  * A model holds code and weights, and any number of threads may use it at once. A session holds
  * inputs, outputs, working memory and threads, and is for one caller at a time. Text is UTF-8.
- * A child that was forked between two calls may go on using both.
+ * A child that was forked between two calls may go on using both, unless a GPU has been used.
  *
  * A call that fails changes none of its results, except that a new handle is set to NULL. The model
  * and the session stay usable. No call throws, prints or ends the process.

@@ -60,8 +60,8 @@ class Step:
 class Module:
     """A compiled model, from `compile` or `load_module`.
 
-    Any number of threads may use one at once, and so may a forked child. One that was compiled for
-    another machine can only be saved.
+    Any number of threads may use one at once, and so may a forked child, unless its parent has
+    compiled or run for a GPU. One that was compiled for another machine can only be saved.
     """
 
     summary: CompileSummary | None = None
@@ -185,7 +185,7 @@ def open_copy(file: Path, threads: int | None, device_id: int) -> Module:
     if not _is_whole(file) or file.stat().st_size > _MOST_COPIED_BYTES:
         return Module(file.absolute(), threads, device_id, None)
     scratch = Scratch()
-    _core.copy_file(file, copy := scratch.path / file.name)
+    _core.copy_file(file, copy := scratch.file(file.name, str(file)))
     return Module(copy, threads, device_id, scratch)
 
 

@@ -2,12 +2,38 @@
 
 #include <fmt/format.h>
 
+#include "support/process_id.h"
 #include "support/text.h"
 
 namespace burnish {
+namespace {
 
-std::vector<GpuDescription> list_gpus(GpuApi api) {
-  return api == GpuApi::cuda ? gpu::list_cuda_gpus() : gpu::list_opencl_gpus();
+struct Start {
+  std::vector<GpuDescription> gpus;
+  int64_t process = process_id();
+};
+
+// Listing its GPUs is what starts a driver. One that fails is tried again the next time.
+const Start& start_driver(GpuApi api) {
+  if (api == GpuApi::cuda) {
+    static const Start cuda{gpu::list_cuda_gpus()};
+    return cuda;
+  }
+  static const Start opencl{gpu::list_opencl_gpus()};
+  return opencl;
+}
+
+}  // namespace
+
+std::vector<GpuDescription> list_gpus(GpuApi api) { return start_driver(api).gpus; }
+
+void gpu::require_no_fork(GpuApi api) {
+  if (start_driver(api).process != process_id())
+    throw UserError(
+        {.cause = fmt::format("the {} driver was started before this process was forked, and "
+                              "does not survive that",
+                              to_string(api)),
+         .cure = "fork before compiling or running for a GPU, or spawn the process"});
 }
 
 void gpu::require_room(const abi::Routine& routine, const GpuDescription& gpu) {
@@ -22,6 +48,7 @@ void gpu::require_room(const abi::Routine& routine, const GpuDescription& gpu) {
 
 std::unique_ptr<gpu::Driver> gpu::open_driver(const abi::Module& module, GpuApi api,
                                               int device_id) {
+  require_no_fork(api);
   if (const int64_t count = std::ssize(list_gpus(api)); device_id < 0 || device_id >= count)
     throw UserError({.cause = fmt::format("there is no {} device {}", to_string(api), device_id),
                      .cure = fmt::format("this machine has {}, numbered from 0", count)});

@@ -51,6 +51,9 @@ class Driver {
   virtual void finish() = 0;
 };
 
+// Throws a UserError if the driver was started by this process's parent. Calls could then hang.
+void require_no_fork(GpuApi api);
+
 // Throws a DeviceFault if the routine was compiled for a GPU with higher limits.
 void require_room(const abi::Routine& routine, const GpuDescription& gpu);
 

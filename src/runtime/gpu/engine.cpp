@@ -40,6 +40,7 @@ class GpuEngine : public Engine {
  public:
   GpuEngine(const abi::Module& module, GpuApi api, int device_id)
       : module_(module),
+        api_(api),
         device_id_(device_id),
         driver_(open_driver(module, api, device_id)),
         conductor_(module, *driver_),
@@ -59,6 +60,7 @@ class GpuEngine : public Engine {
 
   double time(const Invocation& invocation, int64_t number, double least_ms,
               int64_t model_weights_bytes) override {
+    require_no_fork(api_);
     copy_in(invocation);
     // Part of it runs on the CPU, so no one clock of the GPU's can time it.
     if (!plan())
@@ -92,6 +94,7 @@ class GpuEngine : public Engine {
   // Nothing may be left in the queue when the caller gets its memory back, whatever has failed.
   template <class Work>
   void between_copies(const Invocation& invocation, const Work& work) {
+    require_no_fork(api_);
     try {
       copy_in(invocation);
       work();
@@ -176,6 +179,7 @@ class GpuEngine : public Engine {
   };
 
   const abi::Module& module_;
+  GpuApi api_;
   int device_id_;
   std::unique_ptr<Driver> driver_;
   Conductor conductor_;
