@@ -3,6 +3,7 @@
 #include "driver/fingerprint.h"
 #include "errand.h"
 #include "ir/print.h"
+#include "tune/replay.h"
 
 namespace burnish::python {
 namespace {
@@ -77,6 +78,9 @@ void bind_compiling(nb::module_& core) {
       .def_rw("module_name", &CompileOptions::module_name);
 
   core.def("compile", compile_model, nb::arg(), nb::arg().none());
+  core.def("target_of_log", [](const Path& log) {
+    return on_errand(nb::none(), [&] { return sole_target(read_log(log).records); });
+  });
   core.def("resolve_target", [](const std::string& text, std::optional<int> threads) {
     return on_errand(nb::none(), [&] { return to_string(Target::parse(text, threads)); });
   });

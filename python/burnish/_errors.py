@@ -2,6 +2,8 @@
 
 import re
 
+from burnish._scratch import as_the_caller_knows
+
 _KEYWORDS = {
     flag: flag.replace("-", "_")
     for flag in (
@@ -42,7 +44,7 @@ class InternalError(Error):
 
 def in_python_terms(text: str) -> str:
     """The driver's messages name the command's flags."""
-    return _FLAG.sub(lambda flag: f"`{_KEYWORDS[flag[1]]}`", text)
+    return as_the_caller_knows(_FLAG.sub(lambda flag: f"`{_KEYWORDS[flag[1]]}`", text))
 
 
 def from_core(kind: str, where: str, cause: str, cure: str) -> Error:

@@ -92,7 +92,7 @@ def _place(model: Any, scratch: Scratch) -> str:
     if hasattr(model, "SerializeToString"):
         model = model.SerializeToString()
     if isinstance(model, bytes | bytearray | memoryview):
-        (file := scratch.path / "model").write_bytes(model)
+        (file := scratch.file("model", "model")).write_bytes(model)
         return str(file)
     if isinstance(model, str) and model.startswith(("zoo:", "op:")):
         return _checks.text("model", model)
@@ -106,7 +106,8 @@ def _samples_file(samples: object, scratch: Scratch) -> Path:
     if not isinstance(samples, Mapping):
         return _checks.path("calibration_data", samples).absolute()
     arrays = _checks.by_name(lambda _, array: np.asarray(array), "calibration_data", samples)
-    np.savez(file := scratch.path / "calibration_data.npz", allow_pickle=False, **arrays)
+    file = scratch.file("samples.npz", "calibration_data")
+    np.savez(file, allow_pickle=False, **arrays)
     return file
 
 

@@ -7,11 +7,19 @@ import weakref
 from pathlib import Path
 
 _owners: dict[Path, int] = {}  # The process that made each folder. A forked child only borrows it.
+_stand_ins: dict[Path, str] = {}
 
 
 def _remove(path: Path) -> None:
     if _owners.pop(path, None) == os.getpid():
         shutil.rmtree(path, ignore_errors=True)
+
+
+def as_the_caller_knows(text: str) -> str:
+    """With each temporary file's path replaced by what it stands for."""
+    for file, name in list(_stand_ins.items()):
+        text = text.replace(str(file), name)
+    return text
 
 
 def remove_all() -> None:
@@ -31,3 +39,9 @@ class Scratch:
             _owners[self._path] = os.getpid()
             weakref.finalize(self, _remove, self._path).atexit = False
         return self._path
+
+    def file(self, name: str, stands_for: str) -> Path:
+        """A place in it, which messages will call `stands_for`."""
+        _stand_ins[file := self.path / name] = stands_for
+        weakref.finalize(self, _stand_ins.pop, file, None).atexit = False
+        return file

@@ -183,9 +183,12 @@ def tune_graph(
     """Runs the graph tuner alone: chooses all the layouts together, and races the whole model.
 
     It goes by the schedules that the log has, so tune the tasks first. `tune` does both by itself,
-    unless it is given `tasks`. A log's layouts are chosen once. The arguments are as for `tune`.
+    unless it is given `tasks`. A log's layouts are chosen once. The arguments are as for `tune`,
+    except that the target is by default the log's.
     """
     model = as_model(model)
+    if target is None:
+        target = _core.target_of_log(_checks.path("records", records))
     options = _options(model, records, target, threads)
     options.only_layouts = True
     return _run(options, callbacks, quiet, how)

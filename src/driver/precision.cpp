@@ -115,8 +115,8 @@ Graph load_in_precision(const ModelSource& source, const Target& target,
   if (target.vta) return vta::load_quantized(source, target);
   if (source.calibration_data && source.precision != DType::i8)
     throw UserError({.where = "--calibration-data",
-                     .cause = "it applies only to --precision int8",
-                     .cure = "add that, or leave this out"});
+                     .cause = "it applies only to --precision int8 and to --target vta",
+                     .cure = "add one of those, or leave this out"});
   Graph graph = load_model(source);
   if (source.precision == DType::i8) return in_int8(std::move(graph), source, target, errors);
   graph.set_precision(source.precision);

@@ -33,16 +33,22 @@ void report_unusable(std::span<const Record> records, std::span<const Task> task
         count_of(count, "record"), quote(family.first), family.second));
 }
 
+std::optional<std::string> sole_target(std::span<const Record> records) {
+  const auto is_alike = [&](const Record& other) { return other.hardware == records[0].hardware; };
+  if (records.empty() || !std::ranges::all_of(records, is_alike)) return std::nullopt;
+  return records[0].target;
+}
+
 Target adopt_target(std::span<const Record> records, std::optional<int> threads) {
-  if (records.empty()) return Target::parse("llvm", threads);
-  const Record& first = records.front();
-  if (std::ranges::count(records, first.hardware, &Record::hardware) < std::ssize(records)) {
-    notice("the records are for several targets, so compiling for this machine; see --target");
+  const std::optional<std::string> text = sole_target(records);
+  if (!text) {
+    if (!records.empty())
+      notice("the records are for several targets, so compiling for this machine; see --target");
     return Target::parse("llvm", threads);
   }
   return at_place("--tuning-records", [&] {
-    Target target = Target::parse(first.target, threads);
-    notice(fmt::format("adopting the records' target, '{}'", first.target));
+    Target target = Target::parse(*text, threads);
+    notice(fmt::format("adopting the records' target, '{}'", *text));
     return target;
   });
 }

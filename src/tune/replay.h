@@ -15,7 +15,10 @@ namespace burnish {
 void report_unusable(std::span<const Record> records, std::span<const Task> tasks,
                      const Target& target);
 
-// The records' target if they have just one, with a notice; or else this machine.
+// The records' target, if they have just one.
+std::optional<std::string> sole_target(std::span<const Record> records);
+
+// That, with a notice; or else this machine.
 Target adopt_target(std::span<const Record> records, std::optional<int> threads);
 
 struct Replay {

@@ -293,6 +293,43 @@ def test_a_child_runs_what_its_parent_was_running():
     assert list(Path("tmp").iterdir()) == []
 
 
+@pytest.mark.parametrize(
+    ("before", "answer"),
+    [
+        ("pass", "ran"),
+        ("module.run(x)", "forked"),
+        (f"burnish.compile({MATMUL!r}, target='opencl')", "forked"),
+    ],
+)
+def test_a_child_has_the_gpu_unless_its_parent_started_the_driver(before, answer):
+    harness.compiled(MATMUL, "--target", "opencl")
+    script = f"""
+        import os, signal
+        import numpy as np
+        import burnish
+
+        module, x = burnish.load_module("model.so"), np.ones((8, 64), np.float32)
+        {before}
+        if (child := os.fork()) == 0:
+            signal.alarm(100)
+            try:
+                module.run(x)
+                print("ran")
+            except burnish.Error as error:
+                print(error)
+            del module
+        else:
+            assert os.waitpid(child, 0)[1] == 0
+    """
+    assert answer in run_script(script)
+
+
+def test_an_error_does_not_name_a_temporary_file():
+    with pytest.raises(burnish.Error) as caught:
+        burnish.load(b"junk")
+    assert caught.value.where == "model"
+
+
 def test_the_interpreter_ends_cleanly_under_busy_daemon_threads():
     Path("tmp").mkdir()
     script = f"""

@@ -67,6 +67,15 @@ def test_the_long_way(capsys):
     assert capsys.readouterr() == ("", "")
 
 
+def test_the_graph_tuner_takes_the_target_of_the_log():
+    model = burnish.load(CONV)
+    tasks = burnish.extract_tasks(model, target="llvm -mcpu=x86-64-v2", threads=1)
+    burnish.tune(model, LOG, tasks=tasks, trials=4, quiet=True)
+    burnish.tune_graph(model, LOG, quiet=True)
+    assert any(line.get("layouts") for line in logs.lines())
+    assert {record["target"] for record in logs.records()} == {tasks[0].target}
+
+
 def test_a_schedule_that_fails_is_a_trial_with_an_error():
     [task] = burnish.extract_tasks("op:matmul,m=256,n=256,k=256")
     trial = task.measure(task.space[0], number=10**6, timeout=0.3)

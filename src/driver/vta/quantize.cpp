@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "driver/observe.h"
+#include "frontend/own_parts.h"
 #include "passes/vta/offload.h"
 #include "passes/vta/restore_floats.h"
 #include "schedule/family.h"
@@ -31,7 +32,9 @@ Survey require_layers(const Graph& graph, const ModelSource& source, const Confi
   Diagnosis problem{.where = printable(source.model),
                     .cause = "nothing in it can run on VTA",
                     .cure = "give --target llvm"};
-  if (survey.refusals.empty()) {
+  if (source.own && source.own->build) {
+    problem.cause += ", as an operator of one's own stays on the host";
+  } else if (survey.refusals.empty()) {
     problem.cause +=
         ", as it has no convolution, matrix product or pool outside branches and loops";
   } else {
