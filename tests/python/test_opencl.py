@@ -45,6 +45,22 @@ def test_a_models_own_integers_keep_64_bits():
     m.check(*OPENCL, sizes=[{"n": 5000}])
 
 
+def test_a_slice_may_end_anywhere_at_run_time():
+    m = Model()
+    for start, end, step in (1, 2**63 - 1, 2), (2**40, -(2**63), -3), (2, 2**32 + 1, 1):
+        starts, ends, axes, steps = (m.given(np.int64([x])) for x in (start, end, 1, step))
+        m.case("Slice", m.input(3, 10), starts, ends, axes, steps)
+    m.check(*OPENCL)
+
+
+def test_a_run_beyond_32_bit_indices_is_refused():
+    m = Model()
+    m.case("Less", m.input("n", 1), m.input(1, "n"))
+    np.savez("in.npz", **m.inputs(n=2**15))
+    error = burnish("run", m.save(), *OPENCL, "--inputs", "in.npz", status=1).stderr
+    assert "32-bit" in error and "--typical" in error
+
+
 def test_what_has_no_schedule_runs_on_the_host_with_a_notice():
     m = selection()
     result = burnish("compile", m.save(), *OPENCL, "-o", "model.so")

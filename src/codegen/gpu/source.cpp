@@ -243,16 +243,23 @@ std::set<Buffer> find_misaligned(const Program& program, int64_t number) {
 Index largest_size(const Function& function) {
   Index largest = floor_div(scratch_bytes(function.body), 4);
   for (const Buffer& buffer : function.buffers) largest = max(largest, buffer.span());
-  for (const Var& symbol : function.symbols) largest = max(largest, max(symbol, -Index(symbol)));
   return largest;
+}
+
+// As a number from the data may be: the end of a slice that goes all the way, say.
+bool may_be_large(const Var& symbol) {
+  const Interval bounds = symbol.bounds();
+  return bounds.low <= -most_small_elements || bounds.high >= most_small_elements;
 }
 
 }  // namespace
 
 OffloadedCode write_source(const Program& program, int64_t function, GpuApi api) {
-  const Index largest = largest_size(program.functions[function]);
-  Setting setting{program.functions[function], dialect_of(api), find_misaligned(program, function),
-                  largest.typical() >= most_small_elements};
+  const Function& kernel = program.functions[function];
+  const Index largest = largest_size(kernel);
+  Setting setting{kernel, dialect_of(api), find_misaligned(program, function),
+                  largest.typical() >= most_small_elements ||
+                      std::ranges::any_of(kernel.symbols, may_be_large)};
   OffloadedCode code{.source = std::string(setting.dialect.prelude) + "\n"};
   write_launches(setting.function.body, setting, 0, code);
   // Sizes far beyond the typical ones would overflow. They ask for more blocks than any GPU has,
