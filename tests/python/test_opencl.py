@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import logs
 import numpy as np
 import pytest
 from builder import Model
@@ -59,6 +60,22 @@ def test_a_run_beyond_32_bit_indices_is_refused():
     np.savez("in.npz", **m.inputs(n=2**15))
     error = burnish("run", m.save(), *OPENCL, "--inputs", "in.npz", status=1).stderr
     assert "32-bit" in error and "--typical" in error
+
+
+def test_threads_may_have_unequal_numbers_of_copies_under_way():
+    """Each thread copies two pieces of the rows, and only half of them one of the columns."""
+    m = Model()
+    m.case("MatMul", m.input(196, 144), m.uniform(144, 32))
+    target = "--target", "opencl -emulate=sm_80"
+    logs.tune(m.save(), *target, "--trials", 1)
+    [default] = [record for record in logs.records() if record.get("default")][:1]
+    knobs = {"rows": 128, "columns": 32, "depth": 8, "stages": 4, "split": 1}
+    knobs |= {"thread_rows": 8, "thread_columns": 4}
+    schedule = {"family": "gpu-contraction", "version": 1, "knobs": knobs}
+    logs.rewrite([default, logs.crowned(default | {"schedule": schedule, "default": False}, 2)])
+    library = compiled("model.onnx", "--tuning-records", logs.LOG)
+    assert "depth=8 rows=128 split=1 stages=4" in burnish("inspect", library).stdout
+    assert_match(run(library, m.inputs()), onnx_runtime("model.onnx", m.inputs()))
 
 
 def test_what_has_no_schedule_runs_on_the_host_with_a_notice():

@@ -18,8 +18,13 @@ namespace {
 
 constexpr int64_t most_small_elements = int64_t{1} << 30;
 
-bool has_intrinsics(const Stmt& stmt) {
-  return stmt.as<Intrinsic>() || std::ranges::any_of(parts_of(stmt), has_intrinsics);
+// OpenCL emulates these with barriers, and its compilers are slow over many copies of one. A
+// loop of asynchronous copies must be unrolled all the same: PoCL would put barriers of its own in
+// it, which it gets wrong under a condition.
+bool joins_a_warp(const Stmt& stmt) {
+  const auto* intrinsic = stmt.as<Intrinsic>();
+  return intrinsic ? intrinsic->instruction != Instruction::copy_async
+                   : std::ranges::any_of(parts_of(stmt), joins_a_warp);
 }
 
 // What the launches of a function have in common.
@@ -107,7 +112,7 @@ class LaunchWriter {
     if (loop.kind == LoopKind::vector && ExpressionWriter::fits(*loop.body.as<Store>(), loop.var))
       return ExpressionWriter(out_, arrays_, loop.var).emit(*loop.body.as<Store>());
     const std::string extent = out_.index(loop.extent), name = out_.bind(loop.var);
-    if (loop.kind != LoopKind::serial && !(dialect_.emulates_warps && has_intrinsics(loop.body)))
+    if (loop.kind != LoopKind::serial && !(dialect_.emulates_warps && joins_a_warp(loop.body)))
       out_.line("#pragma unroll");
     out_.block(fmt::format("for ({0} {1} = 0; {1} < {2}; ++{1})", out_.index_type(), name, extent),
                [&] { emit(loop.body); });
