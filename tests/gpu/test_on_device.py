@@ -38,7 +38,8 @@ def test_tensor_cores_are_exact_on_small_integers(precision, target):
 @pytest.mark.parametrize(
     ("make", "precision", "families"),
     [
-        (block, "fp32", {"contraction", "winograd", "stencil", "reduction"}),
+        (block, "fp32", {"contraction", "stencil", "reduction"}),
+        (convolution, "fp32", {"contraction", "winograd"}),
         (convolution, "fp16", {"tensor-cores"}),
         (attention, "fp32", {"contraction", "attention", "rows"}),
         (convolution, "bf16", {"tensor-cores"}),
