@@ -15,8 +15,10 @@ set_target_properties(burnish_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(burnish_objects PRIVATE
   ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+# That fmt lacks the widest numbers, so it takes another name than a user's own would have.
 target_compile_definitions(burnish_objects PRIVATE
-  FMT_HEADER_ONLY BURNISH_VERSION="${PROJECT_VERSION}")
+  FMT_HEADER_ONLY FMT_USE_INT128=0 FMT_USE_LONG_DOUBLE=0 fmt=burnish_fmt
+  BURNISH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(burnish_objects PRIVATE
   burnish_options headers::fmt headers::dlpack headers::xxhash)
 if(NOT MSVC)
