@@ -33,8 +33,9 @@ def show_sizes() -> None:
             [f"`{pack.name}`", f"{library:,.0f}", f"{kibibytes(pack, 'bin/*-runtime*'):,.0f}"]
         )
     print(f"\n{table(['stripped', 'the library, KiB', 'the command, KiB'], rows)}")
-    is_met = kibibytes(NATIVE, "lib/libburnish.so") < MOST_KIB
-    print(f"\nThe library in under {MOST_KIB} KiB: {'met' if is_met else 'MISSED'}")
+    largest = max(file.stat().st_size for file in PACKS.glob("*/lib/libburnish.so"))
+    is_met = largest / 1024 < MOST_KIB
+    print(f"\nEach Linux library in under {MOST_KIB} KiB: {'met' if is_met else 'MISSED'}")
 
 
 def show_loading(scratch: Path, rounds: int) -> None:
