@@ -283,8 +283,10 @@ class Printer {
   void print(const TileProduct& product) {
     const std::string totals = element(product.totals, {0, 0}),
                       rows = element(product.rows.buffer, product.rows.indices);
-    line(fmt::format("{} = tile_product({}, {}, {} steps)", totals, rows,
-                     element(product.columns.buffer, product.columns.indices), product.steps));
+    nested(fmt::format("{} = tile_product({}, {}) over {} < {}, and meanwhile", totals, rows,
+                       element(product.columns.buffer, product.columns.indices), show(product.step),
+                       show(product.step.extent())),
+           [&] { print(product.meanwhile); });
   }
   void print(const Intrinsic& intrinsic) {
     std::vector<std::string> operands;

@@ -6,8 +6,6 @@
 namespace burnish {
 namespace {
 
-constexpr int64_t cache_line_bytes = 64;
-
 // Rebuilds a statement with `values` substituted, expanding unrolled loops on the way if asked.
 // Doing both in one walk means that each copy of a store is simplified only once.
 class Instantiator {
@@ -69,6 +67,7 @@ class Instantiator {
   Stmt rebuild(TileProduct product) {
     for (Load* operand : {&product.rows, &product.columns})
       operand->indices = substitute(operand->indices, values_);
+    product.meanwhile = (*this)(product.meanwhile);
     return Stmt({std::move(product)});
   }
 
@@ -147,6 +146,7 @@ std::vector<Stmt> parts_of(const Stmt& stmt) {
   if (const auto* branch = stmt.as<If>()) return {branch->then, branch->otherwise};
   if (const auto* let = stmt.as<Let>()) return {let->body};
   if (const auto* allocate = stmt.as<Allocate>()) return {allocate->body};
+  if (const auto* product = stmt.as<TileProduct>()) return {product->meanwhile};
   return {};
 }
 

@@ -90,22 +90,25 @@ struct Allocate {
   Stmt body;
 };
 
+inline constexpr int64_t cache_line_bytes = 64;
+
 // Starts to bring a cache line near. Any position is harmless.
 struct Prefetch {
   Buffer buffer;
   Index position;
 };
 
-// Sets `totals`, row-major, to the product of `side` rows and `side` columns. Each operand is read
-// from its first element on, a step after another. A step has `step_bytes` of each row in turn; or,
-// for each half of the columns, 16 runs that have four bytes of each column in turn.
+// Sets `totals`, row-major, to the product of `side` rows and `side` columns. At each `step`, each
+// operand is read from its element on. A step has `step_bytes` of each row in turn; or, for each
+// half of the columns, 16 runs that have four bytes of each column in turn.
 struct TileProduct {
   static constexpr int64_t side = 32, step_bytes = 64;
 
   Buffer totals;
+  Var step;
   Load rows;
   Load columns;
-  int64_t steps;
+  Stmt meanwhile;  // Runs at each step, and finds the totals as they were before the first.
 };
 
 enum class Instruction : uint8_t;

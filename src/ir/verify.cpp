@@ -101,9 +101,12 @@ class Verifier {
   }
 
   void check(const Prefetch& prefetch) const { check(prefetch.position); }
-  void check(const TileProduct& product) const {
+  void check(const TileProduct& product) {
+    vars_.insert(product.step);
     for (const Load& operand : {product.rows, product.columns})
-      check(operand.buffer.position(operand.indices));
+      check(operand.buffer, operand.indices);
+    check(product.meanwhile);
+    vars_.erase(product.step);
   }
   void check(const Intrinsic& intrinsic) {
     expect(function_.is_offloaded, "only an accelerator has intrinsics");

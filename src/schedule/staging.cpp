@@ -8,7 +8,6 @@
 namespace burnish {
 namespace {
 
-constexpr int64_t cache_line_bytes = 64;
 // More at once would fill the queue of misses, and stall the loads that the arithmetic is waiting
 // for.
 constexpr int64_t most_prefetches_in_a_row = 4;

@@ -54,13 +54,26 @@ def test_integer_products_in_a_model_of_vnni(cpu, register):
     assert_match(actual, onnx_reference("model.onnx", m.feeds))
 
 
-@pytest.mark.parametrize("knobs", [{"block": 1, "parts": 1}, {"block": 2, "parts": 2}], ids=str)
-def test_integer_products_in_a_model_of_amx(knobs):
+@pytest.mark.parametrize(
+    ("image", "window", "attributes", "block", "parts"),
+    [
+        ((1, 48, 9, 11), (3, 3), {"pads": [1] * 4}, 1, 1),
+        ((1, 48, 9, 11), (3, 3), {"pads": [1] * 4}, 2, 2),
+        ((1, 64, 13, 11), (3, 3), {"strides": [2, 2]}, 1, 2),
+        # These have whole steps of channels, so their windows share the copy of a pixel.
+        ((1, 128, 9, 13), (3, 3), {"pads": [1] * 4}, 2, 2),
+        ((2, 64, 16, 19), (2, 3), {"dilations": [2, 1]}, 3, 1),
+        ((1, 64, 75), (5,), {"pads": [3, 1]}, 2, 1),
+    ],
+    ids=str,
+)
+def test_integer_products_in_a_model_of_amx(image, window, attributes, block, parts):
     m = Model()
-    x = m.given(whole_range(m, np.uint8, 1, 48, 9, 11))
-    weights = whole_range(m, np.int8, 70, 48, 3, 3)
-    m.case("ConvInteger", x, weights, np.uint8(7), pads=[1] * 4)
-    actual, assembly = modelled(m.save(), m.feeds, *on_tiles("model.onnx", knobs))
+    x = m.given(whole_range(m, np.uint8, *image))
+    weights = whole_range(m, np.int8, 70, image[1], *window)
+    m.case("ConvInteger", x, weights, np.uint8(7), **attributes)
+    flags = on_tiles(m.save(), {"block": block, "parts": parts})
+    actual, assembly = modelled("model.onnx", m.feeds, *flags)
     assert "tdpbusd" in assembly
     assert_match(actual, onnx_reference("model.onnx", m.feeds))
 

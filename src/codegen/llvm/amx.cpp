@@ -28,16 +28,14 @@ void emit_tiles_start(const Builder& builder) {
 
 void emit_tiles_end(const Builder& builder) { builder.intrinsic("llvm.x86.tilerelease", {}, {}); }
 
-void emit_tile_product(
-    const TileProduct& product, const Builder& builder, MemoryEmitter& memory,
-    const std::function<void(const Var& step, const std::function<void()>& body)>& repeat) {
+void emit_tile_product(const TileProduct& product, const Builder& builder, MemoryEmitter& memory,
+                       const std::function<void(const std::function<void()>& multiply)>& repeat) {
   const Module& module = builder.module();
   const auto tile = [&](int number) { return module.integer(number, 8); };
-  const Var step = Var::axis("step", product.steps);
   const auto load = [&](int number, const Load& operand, int half) {
     const int64_t elements =
         tile_rows * TileProduct::step_bytes / size_bytes(operand.buffer.dtype());
-    const Index position = operand.buffer.position(operand.indices) + (2 * step + half) * elements;
+    const Index position = operand.buffer.position(operand.indices) + half * elements;
     builder.intrinsic("llvm.x86.tileloadd64", {},
                       {tile(number + half), memory.address(operand.buffer, position),
                        module.integer(TileProduct::step_bytes)});
@@ -45,7 +43,7 @@ void emit_tile_product(
 
   for (int total = 0; total < first_row_tile; ++total)
     builder.intrinsic("llvm.x86.tilezero", {}, {tile(total)});
-  repeat(step, [&] {
+  repeat([&] {
     for (const int row : {0, 1}) {
       load(first_row_tile, product.rows, row);
       for (const int column : {0, 1}) {

@@ -9,9 +9,8 @@ namespace burnish::llvm {
 void emit_tiles_start(const Builder& builder);
 void emit_tiles_end(const Builder& builder);
 
-// `repeat` emits a serial loop of its first argument's extent.
-void emit_tile_product(
-    const TileProduct& product, const Builder& builder, MemoryEmitter& memory,
-    const std::function<void(const Var& step, const std::function<void()>& body)>& repeat);
+// `repeat` emits the loop over the steps.
+void emit_tile_product(const TileProduct& product, const Builder& builder, MemoryEmitter& memory,
+                       const std::function<void(const std::function<void()>& multiply)>& repeat);
 
 }  // namespace burnish::llvm

@@ -147,9 +147,13 @@ class KernelEmitter {
   }
 
   void emit(const TileProduct& product) {
-    emit_tile_product(product, builder_, memory_, [&](const Var& step, const auto& body) {
+    emit_tile_product(product, builder_, memory_, [&](const auto& multiply) {
+      const Var& step = product.step;
       emit_range({step, step.extent(), LoopKind::serial}, module_.integer(0),
-                 scopes_.index(step.extent()), body);
+                 scopes_.index(step.extent()), [&] {
+                   multiply();
+                   emit(product.meanwhile);
+                 });
     });
   }
 
