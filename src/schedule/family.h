@@ -40,4 +40,7 @@ struct Family {
 // Null if there is none of this name.
 const Family* find_family(std::string_view name);
 
+// Its own, and those of its pieces: a knob "i.name" says that piece i has the family of that name.
+std::vector<const Family*> families_of(const Schedule& schedule);
+
 }  // namespace burnish

@@ -123,6 +123,15 @@ const Family* find_family(std::string_view name) {
   return nullptr;
 }
 
+std::vector<const Family*> families_of(const Schedule& schedule) {
+  std::vector<const Family*> families{find_family(schedule.family)};
+  for (const auto& [knob, value] : schedule.knobs)
+    if (const size_t dot = knob.find('.'); dot != std::string::npos)
+      families.push_back(find_family(std::string_view(knob).substr(dot + 1)));
+  std::erase(families, nullptr);
+  return families;
+}
+
 std::string to_string(const Schedule& schedule) {
   std::string text = schedule.family;
   for (const auto& [knob, value] : schedule.knobs) text += fmt::format(" {}={}", knob, value);
@@ -143,7 +152,7 @@ std::vector<Candidate> list_schedules(const Kernel& kernel, const Target& target
   ensure(!candidates.empty(), "some family suits every kernel");
   std::ranges::stable_sort(candidates, {}, &Candidate::estimate_seconds);
   const auto chosen = std::ranges::find_if(candidates, [](const Candidate& candidate) {
-    return !find_family(candidate.schedule.family)->needs_tuning;
+    return std::ranges::none_of(families_of(candidate.schedule), &Family::needs_tuning);
   });
   std::rotate(candidates.begin(), chosen, chosen + 1);
   // Trials are timed by the accelerator's clock.

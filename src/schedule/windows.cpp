@@ -35,6 +35,10 @@ class Closer {
           return Stmt({Prefetch{corner.buffer,
                                 corner.buffer.position(corner.indices) + prefetch.position}});
         },
+        [&](const TileProduct& product) {
+          return Stmt({TileProduct{product.totals, product.step, product.rows,
+                                   close(product.columns), close(product.meanwhile)}});
+        },
         [&](const auto&) -> Stmt { throw InternalError("a family writes no such statement"); }};
     return std::visit(cases, stmt.node().value);
   }

@@ -120,9 +120,11 @@ void Search::learn() {
 std::vector<int> Search::untried() const {
   const std::vector<std::string>& features = lab_.devices.machine().cpu.features;
   std::vector<int> candidates = history_.untried();
+  const auto is_lacking = [&](const Family* family) {
+    return !family->feature.empty() && std::ranges::count(features, family->feature) == 0;
+  };
   std::erase_if(candidates, [&](int candidate) {
-    const Family* family = find_family(task_.space[candidate].schedule.family);
-    return family && !family->feature.empty() && std::ranges::count(features, family->feature) == 0;
+    return std::ranges::any_of(families_of(task_.space[candidate].schedule), is_lacking);
   });
   return candidates;
 }

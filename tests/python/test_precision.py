@@ -18,7 +18,7 @@ from harness import (
     tuned,
 )
 from intel import modelled, on_tiles, tune_on_an_impostor
-from logs import records
+from logs import LOG, crowned, records, rewrite
 from ml_dtypes import bfloat16
 
 INT8 = "--precision", "int8", "--calibration-data", "samples.npz"
@@ -72,6 +72,25 @@ def test_amx_is_tried_where_the_device_has_it(features):
     tune_on_an_impostor("op:matmul,m=128,n=256,k=256", features, "--precision", "bf16")
     assert not any("failure" in record for record in records())
     assert any(record["schedule"]["family"] == "amx" for record in records()) == bool(features)
+
+
+@pytest.mark.parametrize("features", ["", "amx-bf16,amx-int8,amx-tile"])
+def test_the_stages_of_a_chain_may_use_amx_where_the_device_has_it(features):
+    m = Model()
+    small = np.random.default_rng(0).integers
+    x = m.given(np.float32(small(-2, 3, (1, 16, 75, 90))))
+    x = m.node("Relu", m.node("Conv", x, np.float32(small(-2, 3, (320, 16, 1, 1)))))
+    m.case("Conv", x, np.float32(small(-2, 3, (24, 320, 1, 1))))
+    flags = tune_on_an_impostor(m.save(), features, "--precision", "bf16")
+    chains = [record for record in records() if record["schedule"]["family"] == "chain"]
+    on_amx = [record for record in chains if "1.amx" in record["schedule"]["knobs"]]
+    assert chains[0]["default"] and chains[0] not in on_amx
+    assert bool(on_amx) == bool(features)
+    if features:
+        rewrite([chains[0], crowned(on_amx[0], gain=2)])
+        actual, assembly = modelled("model.onnx", m.feeds, *flags, "--tuning-records", LOG)
+        assert "tdpbf16ps" in assembly
+        assert_match(actual, onnx_runtime("model.onnx", m.feeds))
 
 
 def test_weights_beyond_float16_stay_as_they_are():

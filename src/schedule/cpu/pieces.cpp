@@ -7,6 +7,7 @@
 #include "schedule/grid.h"
 #include "schedule/windows.h"
 #include "support/error.h"
+#include "target/traffic.h"
 
 namespace burnish::cpu {
 namespace {
@@ -22,8 +23,7 @@ std::string prefix_of(size_t number) { return std::to_string(number) + "."; }
 
 // The best schedule for each algorithm and register tile. The other knobs matter little in a piece,
 // which fits the caches.
-std::vector<Candidate> shortlist(const Kernel& piece, bool weights_stay, const Target& target) {
-  std::vector<Candidate> candidates = list_schedules(piece, one_thread_of(target));
+std::vector<Candidate> shortlist(std::vector<Candidate> candidates, bool weights_stay) {
   std::set<std::string> kinds;
   std::erase_if(candidates, [&](const Candidate& candidate) {
     Schedule kind = candidate.schedule;
@@ -57,6 +57,30 @@ std::vector<size_t> share_combinations(const std::vector<std::vector<Candidate>>
   }
 }
 
+// Every way to take one of each piece's list.
+std::vector<Choice> combine(std::span<const Kernel> pieces,
+                            const std::vector<std::vector<Candidate>>& lists) {
+  double all_flops = 1;
+  for (const Kernel& piece : pieces) all_flops += real(count_flops(piece));
+  std::vector<Choice> choices{{{}, 0, 0}};
+  for (size_t number = 0; number < pieces.size(); ++number) {
+    const double share = real(count_flops(pieces[number])) / all_flops;
+    std::vector<Choice> longer;
+    for (const Choice& start : choices) {
+      for (const auto& [schedule, seconds, work_share] : lists[number]) {
+        Choice& choice = longer.emplace_back(start);
+        choice.cycles += seconds * cycles_per_second;
+        choice.work_share += share * work_share;
+        choice.knobs.emplace(prefix_of(number) + schedule.family, schedule.version);
+        for (const auto& [knob, value] : schedule.knobs)
+          choice.knobs.emplace(prefix_of(number) + knob, value);
+      }
+    }
+    choices = std::move(longer);
+  }
+  return choices;
+}
+
 }  // namespace
 
 Blocks::Blocks(const Index& extent, int64_t most)
@@ -69,31 +93,21 @@ Blocks::Blocks(const Index& extent, int64_t most)
 
 std::vector<Choice> list_pieces(std::span<const Kernel> pieces, bool weights_stay,
                                 const Target& target) {
-  std::vector<std::vector<Candidate>> lists;
-  double all_flops = 1;
+  std::vector<std::vector<Candidate>> lists, with_amx;
+  bool has_amx = false;
   for (const Kernel& piece : pieces) {
-    lists.push_back(shortlist(piece, weights_stay, target));
-    all_flops += static_cast<double>(count_flops(piece));
+    const std::vector<Candidate> all = list_schedules(piece, one_thread_of(target));
+    lists.push_back(shortlist(all, weights_stay));
+    const auto amx =
+        std::ranges::find(all, "amx", [](const Candidate& x) { return x.schedule.family; });
+    with_amx.push_back({amx != all.end() ? *amx : lists.back().front()});
+    has_amx = has_amx || amx != all.end();
   }
   const std::vector<size_t> counts = share_combinations(lists);
-
-  std::vector<Choice> choices{{{}, 0, 0}};
-  for (size_t number = 0; number < pieces.size(); ++number) {
-    const double share = static_cast<double>(count_flops(pieces[number])) / all_flops;
-    std::vector<Choice> longer;
-    for (const Choice& start : choices) {
-      for (const auto& [schedule, seconds, work_share] :
-           std::span(lists[number]).first(counts[number])) {
-        Choice& choice = longer.emplace_back(start);
-        choice.cycles += seconds * cycles_per_second;
-        choice.work_share += share * work_share;
-        choice.knobs.emplace(prefix_of(number) + schedule.family, schedule.version);
-        for (const auto& [knob, value] : schedule.knobs)
-          choice.knobs.emplace(prefix_of(number) + knob, value);
-      }
-    }
-    choices = std::move(longer);
-  }
+  for (size_t i = 0; i < lists.size(); ++i) lists[i].resize(counts[i]);
+  std::vector<Choice> choices = combine(pieces, lists);
+  // It comes on top of the others, which a machine without it needs.
+  if (has_amx) choices.push_back(combine(pieces, with_amx).front());
   return choices;
 }
 
