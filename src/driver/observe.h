@@ -14,8 +14,9 @@ struct Observation {
   std::vector<std::vector<Tensor>> outputs;  // For each sample.
 };
 
-// Throws a UserError if a sample makes one of `values` infinite or a NaN.
+// Throws a UserError, which names their `source`, if a sample makes one of `values` infinite or a
+// NaN.
 Observation observe(Graph graph, std::span<const ScaledValue> values,
-                    std::span<const Sample> samples);
+                    std::span<const Sample> samples, std::string_view source);
 
 }  // namespace burnish

@@ -10,7 +10,6 @@
 #include "passes/quantize.h"
 #include "support/console.h"
 #include "support/elements.h"
-#include "support/text.h"
 
 namespace burnish {
 namespace {
@@ -42,7 +41,7 @@ class Calibration {
       : graph_(graph),
         layers_(list_layers(graph)),
         samples_(read_samples(data, graph)),
-        seen_(at_place(name_of(data), [&] { return observe(graph, layers_, samples_); })) {}
+        seen_(observe(graph, layers_, samples_, name_of(data))) {}
 
   Graph quantized() const { return quantize_layers(graph_, seen_.ranges); }
 

@@ -1,7 +1,5 @@
 #include "passes/quantize.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <numeric>

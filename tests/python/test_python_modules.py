@@ -296,7 +296,7 @@ def test_a_child_runs_what_its_parent_was_running():
 @pytest.mark.parametrize(
     ("before", "answer"),
     [
-        ("pass", "ran"),
+        ("pass", "the child succeeded"),
         ("module.run(x)", "forked"),
         (f"burnish.compile({MATMUL!r}, target='opencl')", "forked"),
     ],
@@ -314,7 +314,7 @@ def test_a_child_has_the_gpu_unless_its_parent_started_the_driver(before, answer
             signal.alarm(100)
             try:
                 module.run(x)
-                print("ran")
+                print("the child succeeded")
             except burnish.Error as error:
                 print(error)
             del module

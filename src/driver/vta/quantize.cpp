@@ -58,21 +58,20 @@ std::vector<Sample> make_up_samples(const Graph& graph) {
   return samples;
 }
 
-Ranges measure_ranges(const Graph& graph, const Survey& survey, std::span<const Sample> samples) {
+Ranges measure_ranges(const Graph& graph, const Survey& survey, std::span<const Sample> samples,
+                      std::string_view source) {
   const std::vector<ScaledValue> values = survey.scaled_values();
-  const Observation seen = observe(graph, values, samples);
+  const Observation seen = observe(graph, values, samples, source);
   Ranges ranges(graph.value_count(), {0, 0});
   for (size_t i = 0; i < values.size(); ++i) ranges[values[i].id] = seen.ranges[i];
   return ranges;
 }
 
 Ranges find_ranges(const Graph& graph, const Survey& survey, const ModelSource& source) {
-  if (source.calibration_data) {
-    const std::vector<Sample> samples = read_samples(*source.calibration_data, graph);
-    return at_place(name_of(*source.calibration_data),
-                    [&] { return measure_ranges(graph, survey, samples); });
-  }
-  if (is_built_in(source.model)) return measure_ranges(graph, survey, make_up_samples(graph));
+  if (const std::optional<Path>& data = source.calibration_data)
+    return measure_ranges(graph, survey, read_samples(*data, graph), name_of(*data));
+  if (is_built_in(source.model))
+    return measure_ranges(graph, survey, make_up_samples(graph), printable(source.model));
 
   Ranges ranges = deduce_ranges(graph);
   for (const Layer& layer : survey.layers)

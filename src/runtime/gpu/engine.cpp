@@ -11,6 +11,7 @@
 
 #include "runtime/gpu/conductor.h"
 #include "runtime/timer.h"
+#include "support/process_id.h"
 
 namespace burnish::gpu {
 namespace {
@@ -40,7 +41,6 @@ class GpuEngine : public Engine {
  public:
   GpuEngine(const abi::Module& module, GpuApi api, int device_id)
       : module_(module),
-        api_(api),
         device_id_(device_id),
         driver_(open_driver(module, api, device_id)),
         conductor_(module, *driver_),
@@ -60,7 +60,6 @@ class GpuEngine : public Engine {
 
   double time(const Invocation& invocation, int64_t number, double least_ms,
               int64_t model_weights_bytes) override {
-    require_no_fork(api_);
     copy_in(invocation);
     // Part of it runs on the CPU, so no one clock of the GPU's can time it.
     if (!plan())
@@ -94,7 +93,6 @@ class GpuEngine : public Engine {
   // Nothing may be left in the queue when the caller gets its memory back, whatever has failed.
   template <class Work>
   void between_copies(const Invocation& invocation, const Work& work) {
-    require_no_fork(api_);
     try {
       copy_in(invocation);
       work();
@@ -179,7 +177,6 @@ class GpuEngine : public Engine {
   };
 
   const abi::Module& module_;
-  GpuApi api_;
   int device_id_;
   std::unique_ptr<Driver> driver_;
   Conductor conductor_;
@@ -194,10 +191,38 @@ class GpuEngine : public Engine {
   std::unique_ptr<Batch> batch_;
 };
 
+// Keeps a forked child away from its parent's driver.
+class ForkGuard : public Engine {
+ public:
+  ForkGuard(GpuApi api, std::unique_ptr<Engine> engine) : api_(api), engine_(std::move(engine)) {}
+  ~ForkGuard() override {
+    if (process_ != process_id()) std::ignore = engine_.release();
+  }
+
+  void run(const Invocation& invocation) override { engine().run(invocation); }
+  std::vector<double> profile(const Invocation& invocation) override {
+    return engine().profile(invocation);
+  }
+  double time(const Invocation& invocation, int64_t number, double least_ms,
+              int64_t model_weights_bytes) override {
+    return engine().time(invocation, number, least_ms, model_weights_bytes);
+  }
+
+ private:
+  Engine& engine() const {
+    require_no_fork(api_);
+    return *engine_;
+  }
+
+  GpuApi api_;
+  std::unique_ptr<Engine> engine_;
+  int64_t process_ = process_id();
+};
+
 }  // namespace
 
 std::unique_ptr<Engine> open_engine(const abi::Module& module, GpuApi api, int device_id) {
-  return std::make_unique<GpuEngine>(module, api, device_id);
+  return std::make_unique<ForkGuard>(api, std::make_unique<GpuEngine>(module, api, device_id));
 }
 
 }  // namespace burnish::gpu
