@@ -146,6 +146,7 @@ test-nodes: burnish .venv-test/installed
 
 # A finding must not pass for a refusal, whose status is 1, and a candidate must crash as it would.
 test-sanitize: export ASAN_OPTIONS := exitcode=99:handle_segv=0:allocator_may_return_null=1
+test-sanitize: export LSAN_OPTIONS := suppressions=$(CURDIR)/tests/leaks.txt:print_suppressions=0
 test-sanitize: export UBSAN_OPTIONS := exitcode=99:print_stacktrace=1
 test-sanitize:
 	$(MAKE) test PRESET=sanitize

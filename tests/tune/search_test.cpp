@@ -189,6 +189,9 @@ TEST(Builder, ACrashOrAHangInLlvmIsAFailedBuild) {
 }
 
 TEST(Builder, AFatalErrorInLlvmIsAnException) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "LLVM leaks what it was working on, as the exception passes through it";
+#endif
   const Order order = copy_order();
   Target target = Target::parse("llvm -mtriple=x86_64-linux-gnu");
   target.features.emplace_back("sse2,-64bit");  // No target string can say this.
