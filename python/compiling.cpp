@@ -3,6 +3,7 @@
 #include "driver/fingerprint.h"
 #include "errand.h"
 #include "ir/print.h"
+#include "tune/log/log_file.h"
 #include "tune/replay.h"
 
 namespace burnish::python {

@@ -5,6 +5,7 @@
 
 #include "codegen/llvm/amx.h"
 #include "codegen/llvm/expression.h"
+#include "support/error.h"
 
 namespace burnish::llvm {
 namespace {

@@ -1,6 +1,7 @@
 #include "codegen/vta/reuse.h"
 
 #include <algorithm>
+#include <optional>
 
 namespace burnish::vta {
 namespace {

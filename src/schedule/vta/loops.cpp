@@ -4,6 +4,7 @@
 
 #include "ir/instructions.h"
 #include "schedule/vta/tiles.h"
+#include "support/error.h"
 
 namespace burnish::vta {
 namespace {
