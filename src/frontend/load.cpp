@@ -22,8 +22,6 @@ namespace {
 
 constexpr std::string_view saved_model_name = "saved_model.pb";
 
-bool is_defined_in_code(const ModelSource& source) { return source.own && source.own->build; }
-
 bool has_no_file(const ModelSource& source) {
   return is_defined_in_code(source) || is_built_in(source.model);
 }
@@ -130,6 +128,8 @@ std::vector<ModelSummary::Port> describe(const Graph& graph, const std::vector<P
 }
 
 }  // namespace
+
+bool is_defined_in_code(const ModelSource& source) { return source.own && source.own->build; }
 
 bool is_built_in(std::string_view model) {
   return model.starts_with("zoo:") || model.starts_with("op:");

@@ -47,6 +47,9 @@ struct ModelSource {
   std::shared_ptr<const OwnParts> own;  // What the user defined in code. May be null.
 };
 
+// Whether the whole model is made of a user's own operators.
+bool is_defined_in_code(const ModelSource& source);
+
 // Whether it is "zoo:..." or "op:...".
 bool is_built_in(std::string_view model);
 

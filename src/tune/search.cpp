@@ -46,7 +46,15 @@ double reference_timeout_seconds(const Task& task, const Measuring& measuring) {
 }
 
 Search::Search(const Task& task, Lab& lab, const Guide& guide)
-    : task_(task), lab_(lab), guide_(guide), history_(task, lab.journal.log().records) {}
+    : task_(task), lab_(lab), guide_(guide), history_(task, lab.journal.log().records) {
+  const std::vector<std::string>& features = lab.devices.machine().cpu.features;
+  const auto is_lacking = [&](const Family* family) {
+    return !family->feature.empty() && std::ranges::count(features, family->feature) == 0;
+  };
+  for (int candidate = 0; candidate < std::ssize(task.space); ++candidate)
+    if (std::ranges::any_of(families_of(task.space[candidate].schedule), is_lacking))
+      beyond_device_.insert(candidate);
+}
 
 void Search::hear(const Record& record) {
   const Lock lock(lab_.mutex);
@@ -118,14 +126,8 @@ void Search::learn() {
 
 // Those that the device can run.
 std::vector<int> Search::untried() const {
-  const std::vector<std::string>& features = lab_.devices.machine().cpu.features;
   std::vector<int> candidates = history_.untried();
-  const auto is_lacking = [&](const Family* family) {
-    return !family->feature.empty() && std::ranges::count(features, family->feature) == 0;
-  };
-  std::erase_if(candidates, [&](int candidate) {
-    return std::ranges::any_of(families_of(task_.space[candidate].schedule), is_lacking);
-  });
+  std::erase_if(candidates, [&](int candidate) { return beyond_device_.contains(candidate); });
   return candidates;
 }
 

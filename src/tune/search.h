@@ -82,6 +82,7 @@ class Search {
   Lab& lab_;
   const Guide& guide_;
   History history_;
+  std::set<int> beyond_device_;            // Candidates that need a feature which it lacks.
   std::optional<std::vector<int>> seeds_;  // From its first round on.
   int64_t round_ = 0;                      // The number that a trial gets as it ends.
   int open_rounds_ = 0;                    // That have trials to make.

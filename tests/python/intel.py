@@ -12,7 +12,7 @@ import tarfile
 from pathlib import Path
 
 from harness import BURNISH, ROOT, assert_match, compiled, dumped, run
-from logs import LOG, crowned, records, rewrite, tune
+from logs import LOG, impose, records, tune
 from machines import tool
 
 
@@ -55,8 +55,7 @@ def on_tiles(model, knobs, *flags):
     """The flags that compile the model's one product for AMX, which only a record can choose."""
     flags = tune_on_an_impostor(model, "", *flags)
     [default] = [x for x in records() if x.get("default") and " over " in x["task"]][:1]
-    schedule = {"family": "amx", "version": 1, "knobs": knobs}
-    rewrite([default, crowned(default | {"schedule": schedule, "default": False}, gain=2)])
+    impose(default, "amx", knobs)
     return *flags, "--tuning-records", LOG
 
 

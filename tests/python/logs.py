@@ -49,6 +49,12 @@ def crowned(record, gain=1):
     return record | {"verdict": True, "round": 1000, "default_ms": gain * record["ms"]}
 
 
+def impose(default, family, knobs):
+    """Leaves a log in which that schedule has beaten the `default` record."""
+    schedule = {"family": family, "version": 1, "knobs": knobs}
+    rewrite([default, crowned(default | {"schedule": schedule, "default": False}, gain=2)])
+
+
 def main_task():
     """The number of CONV's convolution, which may have layout changes around it."""
     tasks = json.loads(burnish("tune", CONV, "--tasks", "list", "--json").stdout)["tasks"]

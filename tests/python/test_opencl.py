@@ -71,8 +71,7 @@ def test_threads_may_have_unequal_numbers_of_copies_under_way():
     [default] = [record for record in logs.records() if record.get("default")][:1]
     knobs = {"rows": 128, "columns": 32, "depth": 8, "stages": 4, "split": 1}
     knobs |= {"thread_rows": 8, "thread_columns": 4}
-    schedule = {"family": "gpu-contraction", "version": 1, "knobs": knobs}
-    logs.rewrite([default, logs.crowned(default | {"schedule": schedule, "default": False}, 2)])
+    logs.impose(default, "gpu-contraction", knobs)
     library = compiled("model.onnx", "--tuning-records", logs.LOG)
     assert "depth=8 rows=128 split=1 stages=4" in burnish("inspect", library).stdout
     assert_match(run(library, m.inputs()), onnx_runtime("model.onnx", m.inputs()))

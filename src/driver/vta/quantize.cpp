@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "driver/observe.h"
-#include "frontend/own_parts.h"
 #include "passes/vta/offload.h"
 #include "passes/vta/restore_floats.h"
 #include "schedule/family.h"
@@ -32,7 +31,7 @@ Survey require_layers(const Graph& graph, const ModelSource& source, const Confi
   Diagnosis problem{.where = printable(source.model),
                     .cause = "nothing in it can run on VTA",
                     .cure = "give --target llvm"};
-  if (source.own && source.own->build) {
+  if (is_defined_in_code(source)) {
     problem.cause += ", as an operator of one's own stays on the host";
   } else if (survey.refusals.empty()) {
     problem.cause +=

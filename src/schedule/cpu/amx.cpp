@@ -39,6 +39,7 @@ class AmxProduct {
   }
 
   std::vector<Choice> list(const Target& target) const {
+    // Records name the sizes that balance the rows, even where the places are more.
     std::set<int64_t> blocks;
     for (const Index& count : {product(extents_of(form_.rows)), rows_.places()})
       for (const int64_t block : balanced_sizes(divide_up(count.typical(), tile_side), 16))

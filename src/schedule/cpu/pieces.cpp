@@ -38,6 +38,10 @@ std::vector<Candidate> shortlist(std::vector<Candidate> candidates, bool weights
   return candidates;
 }
 
+bool needs_a_feature(const Candidate& candidate) {
+  return !find_family(candidate.schedule.family)->feature.empty();
+}
+
 // How much of each list to take.
 std::vector<size_t> share_combinations(const std::vector<std::vector<Candidate>>& lists) {
   std::vector<size_t> counts(lists.size(), 1);
@@ -93,21 +97,21 @@ Blocks::Blocks(const Index& extent, int64_t most)
 
 std::vector<Choice> list_pieces(std::span<const Kernel> pieces, bool weights_stay,
                                 const Target& target) {
-  std::vector<std::vector<Candidate>> lists, with_amx;
-  bool has_amx = false;
+  std::vector<std::vector<Candidate>> lists, special;
+  bool has_special = false;
   for (const Kernel& piece : pieces) {
-    const std::vector<Candidate> all = list_schedules(piece, one_thread_of(target));
-    lists.push_back(shortlist(all, weights_stay));
-    const auto amx =
-        std::ranges::find(all, "amx", [](const Candidate& x) { return x.schedule.family; });
-    with_amx.push_back({amx != all.end() ? *amx : lists.back().front()});
-    has_amx = has_amx || amx != all.end();
+    std::vector<Candidate> all = list_schedules(piece, one_thread_of(target));
+    const auto found = std::ranges::find_if(all, needs_a_feature);
+    const std::optional<Candidate> best = found != all.end() ? std::optional(*found) : std::nullopt;
+    lists.push_back(shortlist(std::move(all), weights_stay));
+    special.push_back({best.value_or(lists.back().front())});
+    has_special = has_special || best.has_value();
   }
   const std::vector<size_t> counts = share_combinations(lists);
   for (size_t i = 0; i < lists.size(); ++i) lists[i].resize(counts[i]);
   std::vector<Choice> choices = combine(pieces, lists);
-  // It comes on top of the others, which a machine without it needs.
-  if (has_amx) choices.push_back(combine(pieces, with_amx).front());
+  // It comes on top of the others, which a machine without the feature needs.
+  if (has_special) choices.push_back(combine(pieces, special).front());
   return choices;
 }
 
