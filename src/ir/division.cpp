@@ -97,6 +97,11 @@ const AtomNode* lone_atom(const Index& index, AtomKind kind) {
   return atom.kind == kind && atom.operands[1].is_constant() ? &atom : nullptr;
 }
 
+bool is_bounded(const Index& index) {
+  const Interval bounds = index.bounds();
+  return -Interval::unbounded < bounds.low && bounds.high < Interval::unbounded;
+}
+
 Index divide_rest(const Index& rest, int64_t divisor) {
   // (coarse * u + fine) / d  ->  coarse / (d / u)
   if (const std::optional<Units> units = find_common_unit(rest, divisor))
@@ -123,8 +128,11 @@ Index reduce_rest(const Index& rest, int64_t divisor) {
   for (const Term& term : rest.terms()) {
     if (term.atom->kind != AtomKind::mod) continue;
     const Index &y = term.atom->operands[0], &m = term.atom->operands[1];
-    if (m.is_constant() && term.coefficient * m.constant() % divisor == 0)
-      return mod(rest - Index(term) + term.coefficient * y, divisor);
+    if (!m.is_constant() || m.constant() % (divisor / std::gcd(divisor, term.coefficient)) != 0)
+      continue;
+    // The inner remainder may be all that keeps the product from overflowing.
+    const Index whole = rest - Index(term) + term.coefficient * y;
+    if (is_bounded(whole) || !is_bounded(y)) return mod(whole, divisor);
   }
   return make_atom(AtomKind::mod, {rest, divisor});
 }

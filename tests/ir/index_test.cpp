@@ -112,6 +112,19 @@ TEST(Index, ASplitLoopMeetsABlockedLayoutWithoutDivision) {
   EXPECT_EQ(to_string(mod(channel, 16)), "lane");
 }
 
+TEST(Index, ARemainderThatPreventsOverflowStays) {
+  for (const int64_t multiplier : {5, 65539, 1103515245}) {
+    const Var i = Var::axis("i", 64);
+    Index index = i;
+    int64_t expected = 63;
+    for (int round = 0; round < 40; ++round) {
+      index = mod(index * multiplier + 12345, int64_t{1} << 31);
+      expected = (expected * multiplier + 12345) % (int64_t{1} << 31);
+      ASSERT_EQ(substitute(index, {{i, 63}}).constant(), expected) << to_string(index);
+    }
+  }
+}
+
 TEST(Index, FlatteningUndoesUnflattening) {
   const Shape shape{5, 7, 3};
   const Var position = Var::axis("p", product(shape));
