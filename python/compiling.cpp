@@ -39,6 +39,10 @@ nb::dict compile_model(const CompileOptions& options, nb::handle console) {
   fields["borrowing_kernels"] = summary.borrowing_kernels;
   fields["weights_bytes"] = summary.weights_bytes;
   fields["arena_bytes"] = summary.arena_bytes;
+  nb::dict errors;
+  for (const QuantizationErrors::Output& output : summary.quantization.outputs)
+    errors[to_str(output.name)] = output.rms_share;
+  fields["rms_errors"] = errors;
   return fields;
 }
 

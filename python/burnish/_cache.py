@@ -60,26 +60,26 @@ def _make_room(folder: Path) -> None:
 
 
 def compile_cached(
-    content: str | None,
+    find_content: Callable[[], str | None],
     make_model: Callable[[], Model],
     records: PathLike | None,
     target: str | None,
     threads: int | None,
 ) -> Module:
-    """`content` is a hash of all that the model is, or None if there can be none."""
+    """`find_content` hashes all that the model is now, or gives None if it cannot."""
     target = _checks.optional(_checks.text, "target", target)
     threads = _checks.optional(_checks.threads, "threads", threads)
     log = _checks.optional(_checks.path, "records", records)
-    if content is None or (folder := _folder()) is None:
+    if (folder := _folder()) is None or (content := find_content()) is None:
         return compile(make_model(), log, target=target, threads=threads)
 
-    def entry() -> Path:
+    def entry(content: str | None) -> Path:
         # With no target, the records' own is adopted.
         machine = _core.resolve_target(target or "llvm", threads), target is None, threads
         key = repr((_compiler(), content, machine, log and _core.hash_file(log)))
         return folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.tar"
 
-    if (file := entry()).exists():
+    if (file := entry(content)).exists():
         module = Module(file, threads, 0, None)
         if not isinstance(module._loaded, Error):
             with contextlib.suppress(OSError):
@@ -88,7 +88,7 @@ def compile_cached(
 
     module = compile(make_model(), log, target=target, threads=threads)
     try:
-        if entry() == file:  # Or the log has grown meanwhile.
+        if entry(find_content()) == file:  # Or the model or the log has changed meanwhile.
             module.save(file)
     except Error as error:
         notice(f"the compiled model is not cached ({error})")

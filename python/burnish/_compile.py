@@ -51,7 +51,7 @@ def compile(
     options.header = _checks.optional(_checks.path, "header", header)
     options.module_name = _checks.text("module_name", module_name)
 
-    stamp = model._stamp()
+    content = model._source.fingerprint()
     summary = CompileSummary(**_core.compile(options, console(quiet)))
     if records is not None and not quiet:
         notice(
@@ -61,35 +61,36 @@ def compile(
         module = Module(options.output, threads, device_id, scratch)
     else:
         module = open_copy(options.output, threads, device_id)
-
-    # Saving in another form must give the same code, though the log may have grown by then.
-    if options.records:
-        _core.copy_file(options.records, snapshot := scratch.path / "records.json")
-        options.records = snapshot
     module.summary = summary
-    module._compile_to = _Recipe(model, stamp, options, summary.target, scratch)
+    module._compile_to = Recipe(model, content, options.records, summary.target, module_name)
     return module
 
 
-class _Recipe:
-    """Compiles a module again, to another file."""
+class Recipe:
+    """Compiles a module again, to another file. It must be the same code, so the model must still
+    have the fingerprint `content`, and the log is kept as it is now."""
 
     def __init__(
         self,
         model: Model,
-        stamp: object,
-        options: _core.CompileOptions,
+        content: str,
+        records: PathLike | None,
         target: str,
-        scratch: Scratch,
+        module_name: str = "model",
     ) -> None:
-        self._model, self._stamp, self._options = model, stamp, options
-        self._target, self._scratch = target, scratch
+        self._model, self._content = model, content
+        self._target, self._module_name = target, module_name
+        self._scratch = Scratch()
+        self._records = None
+        if records is not None:
+            self._records = self._scratch.path / "records.json"
+            _core.copy_file(Path(records), self._records)
 
     def __call__(self, output: Path) -> None:
-        if self._model._stamp() != self._stamp:
-            cause = "it has changed since the module was compiled"
+        if self._model._source.fingerprint() != self._content:
+            cause = "it has changed since the module was compiled, or its samples or operators have"
             raise Error(self._model._name, cause, "save the module as a .tar, or compile it again")
         options = _core.CompileOptions(self._model._source)
-        options.records, options.module_name = self._options.records, self._options.module_name
+        options.records, options.module_name = self._records, self._module_name
         options.target, options.output = self._target, output
         _core.compile(options, None)

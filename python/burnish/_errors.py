@@ -44,6 +44,7 @@ class InternalError(Error):
 
 def in_python_terms(text: str) -> str:
     """The driver's messages name the command's flags."""
+    text = text.replace("'--tasks list' shows, as in 0,2-4", "`extract_tasks` shows")
     return as_the_caller_knows(_FLAG.sub(lambda flag: f"`{_KEYWORDS[flag[1]]}`", text))
 
 

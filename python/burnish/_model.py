@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from burnish import _checks, _core
 from burnish._checks import PathLike
+from burnish._errors import Error
 from burnish._scratch import Scratch
 
 if TYPE_CHECKING:
@@ -54,14 +55,6 @@ class Model:
     def __repr__(self) -> str:
         return f"<burnish.Model {self._name}: {signature_of(self.inputs, self.outputs)}>"
 
-    def _stamp(self) -> tuple[int, int] | None:
-        """It changes when the model's file does."""
-        try:
-            status = os.stat(self._name)
-        except (OSError, ValueError):
-            return None
-        return status.st_size, status.st_mtime_ns
-
 
 def signature_of(inputs: list[Port], outputs: list[Port]) -> str:
     def spelled(ports: list[Port]) -> str:
@@ -92,7 +85,7 @@ def _place(model: Any, scratch: Scratch) -> str:
     if hasattr(model, "SerializeToString"):
         model = model.SerializeToString()
     if isinstance(model, bytes | bytearray | memoryview):
-        (file := scratch.file("model", "model")).write_bytes(model)
+        (file := scratch.file("given-bytes", "model")).write_bytes(model)
         return str(file)
     if isinstance(model, str) and model.startswith(("zoo:", "op:")):
         return _checks.text("model", model)
@@ -104,7 +97,7 @@ def _place(model: Any, scratch: Scratch) -> str:
 
 def _samples_file(samples: object, scratch: Scratch) -> Path:
     if not isinstance(samples, Mapping):
-        return _checks.path("calibration_data", samples).absolute()
+        return _checks.path("calibration_data, if it is no dict,", samples).absolute()
     arrays = _checks.by_name(lambda _, array: np.asarray(array), "calibration_data", samples)
     file = scratch.file("samples.npz", "calibration_data")
     np.savez(file, allow_pickle=False, **arrays)
@@ -158,7 +151,13 @@ def load(
         from burnish.operators import _stand_in  # It imports this module.
 
         _stand_in(source, operators)
-    return Model(source, name, scratch)
+    try:
+        return Model(source, name, scratch)
+    except Error as error:
+        if scratch.holds(error.where):
+            cause = "its weights are in other files, which cannot be found from its bytes"
+            raise Error("model", cause, "give the path of the model's file") from None
+        raise
 
 
 def as_model(model: Model | ModelLike) -> Model:

@@ -28,6 +28,9 @@ class CompileSummary:
     """Those that had none, and took a similar kernel's schedule."""
     weights_bytes: int
     arena_bytes: int
+    rms_errors: dict[str, float]
+    """If `calibration_data` quantised the model: each output's error over it, as a share of the
+    float32 output. Otherwise empty."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ class Module:
     """
 
     summary: CompileSummary | None = None
-    """None for a module that was loaded."""
+    """None for a module that was loaded, or found in the cache."""
 
     def __init__(self, file: Path, threads: int | None, device_id: int, scratch: Scratch | None):
         self._file, self._scratch = file, scratch

@@ -1,7 +1,9 @@
 """Temporary files that belong to an object."""
 
+import functools
 import os
 import shutil
+import sys
 import tempfile
 import weakref
 from pathlib import Path
@@ -27,6 +29,13 @@ def remove_all() -> None:
         _remove(path)
 
 
+@functools.cache  # Once in each process.
+def _remove_when_a_worker_ends(_process: int) -> None:
+    """A forked worker of `multiprocessing` ends with no call to `atexit`'s functions."""
+    if util := sys.modules.get("multiprocessing.util"):
+        util.Finalize(None, remove_all, exitpriority=-100)
+
+
 class Scratch:
     """A private folder, which is made when it is first wanted and goes when this does."""
 
@@ -38,7 +47,12 @@ class Scratch:
             self._path = Path(tempfile.mkdtemp(prefix="burnish-"))
             _owners[self._path] = os.getpid()
             weakref.finalize(self, _remove, self._path).atexit = False
+            _remove_when_a_worker_ends(os.getpid())
         return self._path
+
+    def holds(self, text: str) -> bool:
+        """Whether `text` names a file in it."""
+        return self._path is not None and str(self._path) in text
 
     def file(self, name: str, stands_for: str) -> Path:
         """A place in it, which messages will call `stands_for`."""

@@ -8,10 +8,12 @@ from burnish import _checks
 from burnish._arrays import Array
 from burnish._cache import compile_cached
 from burnish._checks import PathLike
+from burnish._compile import Recipe
 from burnish._console import notice
 from burnish._errors import InputError
 from burnish._model import ModelLike, Port, Precision, load
 from burnish._module import Module
+from burnish.operators import Operator
 
 _PROVIDER = "CPUExecutionProvider"
 _ONNX_TYPES = {"float32": "float", "float64": "double"}
@@ -24,12 +26,19 @@ class NodeArg:
     name: str
     type: str
     """Such as "tensor(float)"."""
-    shape: list[int | str]
+    shape: list[int | str | None]
+    """A dynamic size is its name in the model, or else None."""
 
 
-def _node_args(ports: list[Port]) -> list[NodeArg]:
+def _node_args(ports: list[Port], inputs: list[Port]) -> list[NodeArg]:
+    names = {size for port in inputs for size in port.shape}
+    names -= {f"{port.name}_dim{axis}" for port in inputs for axis in range(len(port.shape))}
     return [
-        NodeArg(name, f"tensor({_ONNX_TYPES.get(dtype, dtype)})", list(shape))
+        NodeArg(
+            name,
+            f"tensor({_ONNX_TYPES.get(dtype, dtype)})",
+            [size if isinstance(size, int) or size in names else None for size in shape],
+        )
         for name, dtype, shape in ports
     ]
 
@@ -62,8 +71,9 @@ class InferenceSession:
         typical: Mapping[str, int | Sequence[int]] | None = None,
         precision: Precision = "fp32",
         calibration_data: PathLike | None = None,
+        operators: Mapping[str, Operator] | None = None,
     ) -> None:
-        for provider in providers or ():
+        for provider in [providers] if isinstance(providers, str) else providers or ():
             if (name := provider[0] if isinstance(provider, tuple) else provider) != _PROVIDER:
                 notice(f"{name} has no effect; `target` says where a model runs")
         if threads is None:
@@ -74,9 +84,17 @@ class InferenceSession:
             typical=typical,
             precision=precision,
             calibration_data=calibration_data,
+            operators=operators,
         )
-        content = model._source.fingerprint()
-        self.module = compile_cached(content, lambda: model, records, target, threads)
+        contents = []
+
+        def find_content() -> str:
+            contents.append(model._source.fingerprint())
+            return contents[-1]
+
+        self.module = compile_cached(find_content, lambda: model, records, target, threads)
+        if self.module._compile_to is None:  # It was in the cache.
+            self.module._compile_to = Recipe(model, contents[0], records, self.module.target)
         self._inputs, self._outputs = model.inputs, model.outputs
         self._positions = {port.name: i for i, port in enumerate(model.outputs)}
 
@@ -100,10 +118,10 @@ class InferenceSession:
         return self._positions[name]
 
     def get_inputs(self) -> list[NodeArg]:
-        return _node_args(self._inputs)
+        return _node_args(self._inputs, self._inputs)
 
     def get_outputs(self) -> list[NodeArg]:
-        return _node_args(self._outputs)
+        return _node_args(self._outputs, self._inputs)
 
     def get_providers(self) -> list[str]:
         return [_PROVIDER]

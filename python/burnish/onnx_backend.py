@@ -63,6 +63,7 @@ class Backend(base.Backend):  # type: ignore[misc]
     ) -> tuple[Any, ...]:
         """Runs one node, in the `opset_version` that is given or else in ONNX's latest."""
         names = [name for name in node.input if name]
+        inputs = [inputs] if isinstance(inputs, np.ndarray) else inputs
         given = inputs if isinstance(inputs, Mapping) else dict(zip(names, inputs, strict=True))
         arrays = {name: np.asarray(value) for name, value in given.items()}
         ports = [

@@ -436,12 +436,12 @@ def max(extents: Shape, term: Formula) -> Expr:
 
 
 def argmin(extents: Shape, term: Formula) -> Expr:
-    """As `sum`, for the row-major position of the first least term."""
+    """As `sum`, for the row-major position of the first least term, NaN aside."""
     return _reduce("first_min", extents, term)
 
 
 def argmax(extents: Shape, term: Formula) -> Expr:
-    """As `sum`, for the row-major position of the first greatest term."""
+    """As `sum`, for the row-major position of the first greatest term, NaN aside."""
     return _reduce("first_max", extents, term)
 
 
@@ -489,6 +489,12 @@ def _type_name(dtype: npt.DTypeLike) -> str:
     return name
 
 
+_HINTS = {
+    Tensor: "; index it to get an element",
+    type(None): "; a size that each run gives is a dimension()",
+}
+
+
 def _element(value: object) -> Any:
     if isinstance(value, Expr):
         return value._element
@@ -498,7 +504,7 @@ def _element(value: object) -> Any:
         return _native.integer(_integer(value))
     if isinstance(value, numbers.Real):
         return _native.real(float(value))
-    hint = "; index it to get an element" if isinstance(value, Tensor) else ""
+    hint = _HINTS.get(type(value), "")
     raise TypeError(f"expected an expression or a number, and got {type(value).__name__}{hint}")
 
 
@@ -536,4 +542,9 @@ def _apply(function: str, *arguments: object) -> Expr:
 
 
 def _reduce(reducer: str, extents: Shape, term: Formula) -> Expr:
+    if not callable(term):
+        raise TypeError(
+            "a reduction takes extents and a function of their indices; for two values, use "
+            "minimum(), maximum(), `+` or `*`"
+        )
     return Expr(_native.reduce(reducer, _elements(extents), _formula(term)))

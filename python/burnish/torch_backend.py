@@ -58,9 +58,8 @@ def _build(frozen: Frozen, options: _Options) -> Module:
             threads=threads,
             time_budget=budget,
         )
-    content = frozen.content()
     return compile_cached(
-        content and f"{content} {options.precision}",
+        lambda: (content := frozen.content()) and f"{content} {options.precision}",
         lambda: model or export(),
         options.records,
         options.target,

@@ -42,7 +42,30 @@ DType common_type(const Elements& operands) {
   return arithmetic_type(type.value());
 }
 
+// A literal is a number, or a choice of literals.
+Expr literal_as(DType type, const Expr& literal) {
+  const auto* choice = literal.as<Apply>();
+  if (!choice) return cast(type, literal);
+  const Exprs& parts = choice->arguments;
+  return call(choice->fn, {parts[0], literal_as(type, parts[1]), literal_as(type, parts[2])});
+}
+
+bool are_literals(const Elements& all) { return std::ranges::all_of(all, &Element::is_literal); }
+
+// The type of all the floats among `parts` but literals, if that is a half.
+std::optional<DType> common_half(const Elements& parts) {
+  std::optional<DType> half;
+  for (const Element& part : parts) {
+    const DType own = part.half.value_or(part.value.dtype());
+    if (part.is_literal || !is_float(own)) continue;
+    if (!is_half(own) || half.value_or(own) != own) return std::nullopt;
+    half = own;
+  }
+  return half;
+}
+
 Expr promoted(const Element& x, DType type) {
+  if (x.is_literal && is_float(type)) return literal_as(type, x.value);
   if (is_half(x.value.dtype())) return cast(type, cast(DType::f32, x.value));
   Expr result = cast(type, x.value);
   if (x.is_literal && is_integer(type)) {
@@ -62,6 +85,21 @@ Exprs promoted(const Elements& operands, DType type) {
 
 bool needs_floats(Fn fn) {
   return fn == Fn::div || fn == Fn::sqrt || (is_transcendental(fn) && fn != Fn::pow);
+}
+
+void require_defined(Fn fn, DType type) {
+  try {
+    result_type(fn, std::vector(arity(fn), type));
+  } catch (const UserError& error) {
+    throw UserError(
+        {.cause = error.diagnosis().cause, .cure = "cast its operands to another type"});
+  }
+}
+
+bool is_two(const Expr& x) {
+  const Expr wide = cast(DType::f64, x);
+  const auto* known = wide.as<Constant>();
+  return known && known->value.real == 2;
 }
 
 // Index arithmetic counts on coefficients that are far from overflowing.
@@ -85,11 +123,31 @@ std::optional<Indices> as_division_of_indices(const Exprs& operands) {
   return a && b && always_at_most(1, *b) ? std::optional(Indices{*a, *b}) : std::nullopt;
 }
 
-// Whether the integer division that left `rest` rounded up.
+// Whether the division that left `rest` rounded up.
 Expr has_rounded_up(const Expr& rest, const Expr& divisor) {
   const Expr zero = constant(rest.dtype(), 0.0);
   return call(Fn::bit_not, {call(Fn::equal, {rest, zero})}) &&
          call(Fn::bit_xor, {call(Fn::less, {rest, zero}), call(Fn::less, {divisor, zero})});
+}
+
+struct Division {
+  Expr quotient;
+  Expr rest;
+};
+
+// Floats are divided in float64, where a float32's rest is exact while the quotient is below 2^29.
+Division divide_down(const Exprs& x) {
+  if (const std::optional<Indices> indices = as_division_of_indices(x))
+    return {index_value(floor_div((*indices)[0], (*indices)[1])),
+            index_value(mod((*indices)[0], (*indices)[1]))};
+  const DType type = x[0].dtype(), wide = is_float(type) ? DType::f64 : type;
+  require_defined(Fn::div, type);
+  const Expr a = cast(wide, x[0]), b = cast(wide, x[1]);
+  const Expr quotient = is_float(type) ? call(Fn::floor, {a / b}) : a / b;
+  const Expr rest =
+      is_float(type) ? call(Fn::fma, {call(Fn::neg, {quotient}), b, a}) : call(Fn::rem, {a, b});
+  const Expr is_over = has_rounded_up(rest, b);
+  return {cast(type, quotient - cast(wide, is_over)), cast(type, select(is_over, rest + b, rest))};
 }
 
 }  // namespace
@@ -109,6 +167,7 @@ Element made_of(Expr value, const Elements& parts) {
     for (const std::shared_ptr<const Array>& array : part.reads)
       if (std::ranges::count(result.reads, array) == 0) result.reads.push_back(array);
   }
+  if (result.value.dtype() == DType::f32) result.half = common_half(parts);
   if (result.depth > most_depth)
     throw UserError(
         {.cause = fmt::format("the expression is nested over {} deep", most_depth),
@@ -117,7 +176,8 @@ Element made_of(Expr value, const Elements& parts) {
 }
 
 Expr settled(const Element& x) {
-  return x.is_literal && is_float(x.value.dtype()) ? cast(DType::f32, x.value) : x.value;
+  if (x.half) return cast(*x.half, x.value);
+  return x.is_literal && is_float(x.value.dtype()) ? literal_as(DType::f32, x.value) : x.value;
 }
 
 std::optional<int64_t> as_integer(const Element& x) {
@@ -128,17 +188,28 @@ std::optional<int64_t> as_integer(const Element& x) {
 Element convert(const Element& x, DType type) {
   const DType from = x.value.dtype();
   const bool passes_float32 = from != type && (is_half(from) || is_half(type));
-  return made_of(cast(type, passes_float32 ? cast(DType::f32, x.value) : x.value), {x});
+  Element result = made_of(x.is_literal && is_float(type) && !passes_float32
+                               ? literal_as(type, x.value)
+                               : cast(type, passes_float32 ? promoted(x, DType::f32) : x.value),
+                           {x});
+  result.half.reset();
+  return result;
 }
 
 Element apply(Fn fn, const Elements& arguments) {
   DType type = common_type(arguments);
   if (needs_floats(fn) && !is_float(type)) type = DType::f32;
+  require_defined(fn, type);
+  // A function of numbers is a number, with all its digits.
+  if (is_float(type) && are_literals(arguments)) {
+    const Expr number = call(fn, promoted(arguments, DType::f64));
+    if (const auto* known = number.as<Constant>(); known && is_float(number.dtype()))
+      return real_literal(known->value.real);
+  }
   const Exprs values = promoted(arguments, type);
   require_modest(fn, values);
   // A square is a product, which a sum takes in with one instruction.
-  if (fn == Fn::pow && arguments[1].is_literal &&
-      cast(DType::f64, values[1]).as<Constant>()->value.real == 2) {
+  if (fn == Fn::pow && arguments[1].is_literal && is_two(values[1])) {
     const Element base = made_of(values[0], arguments);
     return apply(Fn::mul, {base, base});
   }
@@ -146,21 +217,11 @@ Element apply(Fn fn, const Elements& arguments) {
 }
 
 Element floor_divide(const Element& a, const Element& b) {
-  const Exprs x = promoted({a, b}, common_type({a, b}));
-  if (const std::optional<Indices> indices = as_division_of_indices(x))
-    return made_of(index_value(floor_div((*indices)[0], (*indices)[1])), {a, b});
-  const Expr quotient = x[0] / x[1];
-  if (is_float(quotient.dtype())) return made_of(call(Fn::floor, {quotient}), {a, b});
-  return made_of(quotient - cast(quotient.dtype(), has_rounded_up(call(Fn::rem, x), x[1])), {a, b});
+  return made_of(divide_down(promoted({a, b}, common_type({a, b}))).quotient, {a, b});
 }
 
 Element remainder(const Element& a, const Element& b) {
-  const Exprs x = promoted({a, b}, common_type({a, b}));
-  if (const std::optional<Indices> indices = as_division_of_indices(x))
-    return made_of(index_value(mod((*indices)[0], (*indices)[1])), {a, b});
-  if (is_float(x[0].dtype())) return made_of(x[0] - floor_divide(a, b).value * x[1], {a, b});
-  const Expr rest = call(Fn::rem, x);
-  return made_of(select(has_rounded_up(rest, x[1]), rest + x[1], rest), {a, b});
+  return made_of(divide_down(promoted({a, b}, common_type({a, b}))).rest, {a, b});
 }
 
 Element where(const Element& condition, const Element& a, const Element& b) {
@@ -176,9 +237,13 @@ Element where(const Element& condition, const Element& a, const Element& b) {
         compares_indices || (test && x.dtype() == DType::boolean &&
                              as_index(test->arguments.front()) && as_index(test->arguments.back()));
   });
-  const Exprs sides = promoted({a, b}, common_type({a, b}));
-  return made_of((compares_indices ? guard : select)(condition.value, sides[0], sides[1]),
-                 {condition, a, b});
+  const DType type = common_type({a, b});
+  const bool is_literal = is_float(type) && are_literals({a, b});
+  const Exprs sides = promoted({a, b}, is_literal ? DType::f64 : type);
+  Element result = made_of((compares_indices ? guard : select)(condition.value, sides[0], sides[1]),
+                           {condition, a, b});
+  result.is_literal = is_literal;
+  return result;
 }
 
 Element reduce_over(Reducer reducer, const Elements& extents, const Formula& term) {

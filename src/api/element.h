@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "ir/expr.h"
@@ -19,6 +20,8 @@ struct Element {
   Arrays reads;             // Each once, in the order of first appearance.
   int depth = 0;            // Bounded, since every walk over an expression is recursive.
   bool is_literal = false;  // It takes the type of the operand beside it.
+  // If it is float32 only because halves are computed so: their type, in which a tensor stores it.
+  std::optional<DType> half;
 };
 
 using Elements = std::vector<Element>;
@@ -32,7 +35,7 @@ Element real_literal(double value);
 // `value`, which was made of `parts`.
 Element made_of(Expr value, const Elements& parts);
 
-// With a type of its own: a literal that met no other becomes float32 or int64.
+// As a tensor stores it. A literal that met no other type becomes float32 or int64.
 Expr settled(const Element& x);
 
 std::optional<int64_t> as_integer(const Element& x);  // If it is a fixed one.

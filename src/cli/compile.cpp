@@ -21,12 +21,14 @@ Json to_json(const QuantizationErrors& errors) {
 
 void print_errors(const QuantizationErrors& errors) {
   const auto percent = [](double share) { return fmt::format("{:.2f}%", 100 * share); };
-  fmt::print("Quantised {}. Against float32, over {}:\n",
-             count_of(std::ssize(errors.layers), "layer"), count_of(errors.samples, "sample"));
+  if (!errors.layers.empty())
+    fmt::print("Quantised {}. ", count_of(std::ssize(errors.layers), "layer"));
+  fmt::print("Against float32, over {}:\n", count_of(errors.samples, "sample"));
   std::vector<Row> rows{{"output", "rms error", "largest error"}};
   for (const auto& [name, rms_share, largest_share] : errors.outputs)
     rows.push_back({name, percent(rms_share), percent(largest_share)});
   print_table("<>>", rows);
+  if (errors.layers.empty()) return;
 
   constexpr size_t most_rows = 8;
   constexpr double most_of_it = 0.8;
@@ -56,8 +58,7 @@ void compile_command(const CompileOptions& options, Format format) {
                 {"weights_bytes", summary.weights_bytes},
                 {"arena_bytes", summary.arena_bytes},
                 {"files", files}};
-    if (!summary.quantization.layers.empty())
-      report["quantization"] = to_json(summary.quantization);
+    if (summary.quantization.samples > 0) report["quantization"] = to_json(summary.quantization);
     print_json(report);
     return;
   }
@@ -76,7 +77,7 @@ void compile_command(const CompileOptions& options, Format format) {
   for (const Path& dump : summary.dumps) rows.push_back({"dump", to_text(dump)});
   fmt::print("Wrote {}\n", name_of(options.output));
   print_table("<<", rows);
-  if (!summary.quantization.layers.empty()) print_errors(summary.quantization);
+  if (summary.quantization.samples > 0) print_errors(summary.quantization);
 }
 
 }  // namespace burnish::cli

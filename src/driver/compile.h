@@ -38,7 +38,7 @@ struct CompileSummary {
   int64_t arena_bytes = 0;                   // At the typical sizes.
   std::vector<std::filesystem::path> files;  // The output, and then those that go with it.
   std::vector<std::filesystem::path> dumps;
-  QuantizationErrors quantization;  // With no layers, unless --precision int8 found some.
+  QuantizationErrors quantization;
 };
 
 // Throws a UserError unless the suffix is that of some form.

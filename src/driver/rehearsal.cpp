@@ -13,8 +13,7 @@ std::vector<Tensor> Rehearsal::run(const Sample& inputs) {
   return outputs;
 }
 
-Path Rehearsal::build(Graph graph) const {
-  const Target target = Target::host();
+Path Rehearsal::build(Graph graph, const Target& target) const {
   const Order order = replay(Model(std::move(graph), target), Log()).order;
   const Assembly assembly = assemble("rehearsal", order.plan, order.schedules, target);
   Path file = folder_.path() / package_library_name(target.system);

@@ -5,18 +5,20 @@
 #include "runtime/session.h"
 #include "support/cpu.h"
 #include "support/file.h"
+#include "target/target.h"
 
 namespace burnish {
 
 // A graph, compiled for this machine and loaded.
 class Rehearsal {
  public:
-  explicit Rehearsal(Graph graph) : model_(build(std::move(graph))) {}
+  explicit Rehearsal(Graph graph, const Target& target = Target::host())
+      : model_(build(std::move(graph), target)) {}
 
   std::vector<Tensor> run(const Sample& inputs);
 
  private:
-  Path build(Graph graph) const;
+  Path build(Graph graph, const Target& target) const;
 
   TempDir folder_;
   CompiledModel model_;

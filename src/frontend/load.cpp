@@ -89,8 +89,7 @@ ModelFile read(const ModelSource& source) {
     }
     refuse_tensorflow_flags(source);
     onnx::Model model = onnx::read_model(std::move(file), path);
-    if (source.own) model.own = source.own->converters;
-    for (const auto& [op, converter] : model.own) model.functions.erase(op);
+    if (source.own) onnx::adopt_operators(model, source.own->converters);
     return model;
   });
 }

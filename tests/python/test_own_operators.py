@@ -85,7 +85,9 @@ def test_arithmetic_is_numpys():
         (lambda i: op.tanh(a[i]) + 2 * op.atan(b[i]), np.tanh(x) + 2 * np.arctan(y)),
         (lambda i: op.sigmoid(a[i]) + op.exp(b[i]), 1 / (1 + np.exp(-x)) + np.exp(y)),
         (lambda i: op.erf(b[i]), np.float32([math.erf(one) for one in y])),
-        (lambda i: half[i] * 2, np.float32(h) * 2),
+        (lambda i: half[i] * 2, h * 2),
+        (lambda i: half[i] * 2 + a[i], h * 2 + x),
+        (lambda i: (half[i] * 3).astype("float32"), np.float32(h) * 3),
         (lambda i: half[36 - i].astype("float64"), np.float64(h[::-1])),
         (lambda i: a[i].astype(np.float16), h),
         (lambda i: a[m[i]], x[np.clip(p, 0, 36)]),
@@ -93,6 +95,28 @@ def test_arithmetic_is_numpys():
     ]:
         c.add(op.compute(37, formula), expected)
     c.check()
+
+
+def test_no_digit_is_lost():
+    def scramble(i):
+        for _ in range(5):
+            i = (i * 1103515245 + 12345) % 2**31
+        return i
+
+    x, y, at = np.float32(np.arange(-500, 500) * 999.7), np.float64(normal(1000)), np.arange(1000)
+    a, b = op.input("a", 1000), op.input("b", 1000, "float64")
+    cases = [
+        (lambda i: a[i] % 0.1, x % 0.1),
+        (lambda i: a[i] % -6.2831853, x % -6.2831853),
+        (lambda i: a[i] // 0.1, x // 0.1),
+        (lambda i: b[i] * op.sqrt(2), y * math.sqrt(2)),
+        (lambda i: b[i] * op.where(b[i] > 0, 1, 0.1), y * np.where(y > 0, 1, 0.1)),
+        (scramble, scramble(at)),
+        (lambda i: a[scramble(i) % 1000], x[scramble(at) % 1000]),
+    ]
+    model = op.model([a, b], [op.compute(1000, formula) for formula, _ in cases])
+    for actual, (_, expected) in zip(burnish.compile(model).run([x, y]), cases, strict=True):
+        np.testing.assert_array_equal(actual, expected, strict=True)
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -340,6 +364,30 @@ def test_an_operator_goes_before_our_own():
     assert_match(burnish.compile(model).run(m.feeds), [x + np.sin(x) ** 2])
 
 
+def test_an_operator_keeps_a_model_in_float16():
+    m = Model()
+    x = m.input(5, 7, dtype=np.float16)
+    m.case("Add", m.node("Relu", x), x)
+    session = burnish.InferenceSession(m.proto(), operators={"Relu": lambda x: snake(x, 1.0)})
+    [x] = m.feeds.values()
+    [y] = session.run(None, m.feeds)
+    assert y.dtype == np.float16
+    np.testing.assert_allclose(y, 2 * np.float32(x) + np.sin(np.float32(x)) ** 2, atol=2**-9)
+
+
+def test_a_module_is_not_saved_with_an_operator_that_has_changed():
+    m = Model()
+    m.case("Relu", m.input(5, 7))
+    alpha = [1.0]
+    module = burnish.compile(
+        burnish.load(m.proto(), operators={"Relu": lambda x: snake(x, *alpha)})
+    )
+    module.save("same.so")
+    alpha[0] = 1.0000001
+    with pytest.raises(burnish.Error, match="has changed since"):
+        module.save("other.so")
+
+
 def test_faults_of_an_onnx_operator_are_named():
     _, proto = network(True)
 
@@ -350,6 +398,8 @@ def test_faults_of_an_onnx_operator_are_named():
 
     with pytest.raises(burnish.Error, match=r"com\.example\.Halves"):
         burnish.load(proto, operators={"com.example.Snake": snake})
+    with pytest.raises(burnish.Error, match=r"a 'Snake'.*the nearest is"):
+        burnish.load(proto, operators=OPERATORS | {"Snake": snake})
     with pytest.raises(TypeError, match="alpha") as raised:
         load(Snake=lambda x: x)
     assert raised.value.__notes__ == ["in your operator for 'com.example.Snake'"]
@@ -423,6 +473,7 @@ def scheduled(schedule, shape=(8, 8)):
         (lambda: op.compute(8, lambda i: BYTES[i] + 256), "256 does not fit in uint8"),
         (lambda: op.compute(8, lambda i: BYTES[i] + BYTES[i].astype("int8")), "no common type"),
         (lambda: op.compute(8, lambda i: A[i, 0] & 1), "float32"),
+        (lambda: op.compute(8, lambda i: (A[i, 0] > 0) + (i > 2)), "bool; cast its operands"),
         (lambda: op.compute(0, lambda i: 0), "is not a size"),
         (lambda: op.compute((2**30, 2**30), lambda i, j: 0), "too large"),
         (lambda: op.compute(8, lambda i: 0, name="a\nb"), "cannot be a name"),

@@ -89,6 +89,45 @@ def test_new_weights_in_another_file_are_a_new_model():
     assert (len(contents), len(entries())) == (1, 2)
 
 
+def test_a_model_that_changes_while_it_is_compiled_is_not_cached(monkeypatch):
+    m, path = product(0)
+    first, compile = shutil.copy(path, "first.onnx"), burnish._cache.compile
+    with monkeypatch.context() as patch:
+        patch.setattr(burnish._cache, "compile", lambda *a, **k: product(1) and compile(*a, **k))
+        burnish.InferenceSession(path)
+    assert_match(burnish.InferenceSession(first).run(None, m.feeds), onnx_runtime(first, m.feeds))
+
+
+def test_a_module_from_the_cache_is_saved_in_any_form():
+    m, path = product(0, save_as_external_data=True, location="model.onnx.data")
+    expected = onnx_runtime(path, m.feeds)
+    module = [burnish.InferenceSession(path).module for _ in range(2)][1]
+    shutil.rmtree("cache")
+    for name in "model.so", "model.tar":
+        module.save(name)
+        assert_match(burnish.load_module(name).run(m.feeds), expected)
+    with pytest.raises(burnish.Error, match="give the path"):
+        burnish.InferenceSession(Path(path).read_bytes())
+    weights = Path("model.onnx.data")
+    weights.write_bytes(bytes(weights.stat().st_size))
+    with pytest.raises(burnish.Error, match="has changed since"):
+        module.save("model.so")
+
+
+def test_a_size_without_a_name_is_none():
+    m = Model()
+    x = m.input("n", 4)
+    m.case("Concat", x, x, axis=0)
+    model = m.proto()
+    model.graph.input[0].type.tensor_type.shape.dim[1].Clear()
+    ours, theirs = (
+        (session.get_inputs()[0].shape, session.get_outputs()[0].shape)
+        for package in (burnish, onnxruntime)
+        for session in [package.InferenceSession(model.SerializeToString())]
+    )
+    assert ours == theirs
+
+
 def test_a_damaged_entry_is_made_again():
     _, path = product(0)
     burnish.InferenceSession(path)
@@ -129,6 +168,8 @@ def test_the_backend_runs_models_and_nodes():
     x = normal(3, 4)
     [y] = backend.run_node(helper.make_node("Clip", ["x", "", "max"], ["y"]), [x, np.float32(0.5)])
     assert np.array_equal(y, np.minimum(x, 0.5))
+    [y] = backend.run_node(helper.make_node("Neg", ["x"], ["y"]), x[:1])
+    assert np.array_equal(y, -x[:1])
 
     m.case("RandomNormalLike", "x0")
     assert not backend.is_compatible(m.proto())

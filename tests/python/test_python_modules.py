@@ -2,11 +2,13 @@
 
 import ast
 import gc
+import multiprocessing
 import pickle
 import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import tracemalloc
@@ -224,6 +226,24 @@ def test_precision_takes_samples_as_arrays():
     np.savez("samples.npz", **samples)
     flags = "--precision", "int8", "--calibration-data", "samples.npz"
     assert_match(module.run(m.feeds), harness.run(m.save(), m.feeds, *flags))
+    feeds = [{"x0": x[None]} for x in samples["x0"]]
+    actual = np.array([module.run(feed)[0] for feed in feeds])
+    expected = np.array([onnx_runtime("model.onnx", feed)[0] for feed in feeds])
+    share = np.linalg.norm(actual - expected) / np.linalg.norm(expected)
+    assert module.summary.rms_errors[module.outputs[0].name] == pytest.approx(share, rel=0.02)
+
+
+def test_a_workers_copy_of_a_module_goes_when_it_ends(network, monkeypatch):
+    network[1].save("model.tar")
+    Path("temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(Path("temporary").absolute()))
+    kept = []
+    worker = multiprocessing.get_context("fork").Process(
+        target=lambda: kept.append(burnish.load_module("model.tar"))
+    )
+    worker.start()
+    worker.join()
+    assert (worker.exitcode, list(Path("temporary").iterdir())) == (0, [])
 
 
 def test_times_are_reported(network):

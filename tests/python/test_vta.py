@@ -167,6 +167,19 @@ def test_a_float_model_is_quantised():
     assert "--calibration-data" in refusal("model.onnx", *VTA)
 
 
+@pytest.mark.parametrize("options", ["", " -model=tsim -mtriple=aarch64-linux-gnu"])
+def test_compile_says_how_far_the_results_are_from_float(options):
+    model, flags = float_network().save(), ("--calibration-data", "samples.npz")
+    library = compiled(model, *VTA, *flags)
+    samples = [{"x0": x[None]} for x in np.load("samples.npz")["x0"]]
+    actual = np.array([run(library, sample) for sample in samples])
+    expected = np.array([onnx_runtime(model, sample) for sample in samples])
+    words = "compile", model, "--target", "vta" + options, *flags, "-o", "other.so"
+    [output] = json.loads(burnish(*words, "--json").stdout)["quantization"]["outputs"]
+    assert output["rms_error"] == pytest.approx(distance(actual, expected), rel=1e-3)
+    assert f"{output['rms_error']:.2%}" in burnish(*words).stdout
+
+
 def test_a_model_with_zero_points_needs_no_samples():
     m = float_network()
     (expected,) = onnx_runtime(m.save(), m.feeds)

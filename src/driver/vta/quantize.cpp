@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "driver/observe.h"
+#include "driver/rehearsal.h"
 #include "passes/vta/offload.h"
 #include "passes/vta/restore_floats.h"
 #include "schedule/family.h"
@@ -17,6 +18,8 @@ namespace burnish::vta {
 namespace {
 
 constexpr int made_up_samples = 4;
+// Each takes a run of the simulator.
+constexpr size_t most_checked_samples = 8;
 
 Graph load_floats(const ModelSource& source, const Target& target) {
   if (source.precision != DType::f32 && source.precision != DType::i8)
@@ -57,21 +60,7 @@ std::vector<Sample> make_up_samples(const Graph& graph) {
   return samples;
 }
 
-Ranges measure_ranges(const Graph& graph, const Survey& survey, std::span<const Sample> samples,
-                      std::string_view source) {
-  const std::vector<ScaledValue> values = survey.scaled_values();
-  const Observation seen = observe(graph, values, samples, source);
-  Ranges ranges(graph.value_count(), {0, 0});
-  for (size_t i = 0; i < values.size(); ++i) ranges[values[i].id] = seen.ranges[i];
-  return ranges;
-}
-
-Ranges find_ranges(const Graph& graph, const Survey& survey, const ModelSource& source) {
-  if (const std::optional<Path>& data = source.calibration_data)
-    return measure_ranges(graph, survey, read_samples(*data, graph), name_of(*data));
-  if (is_built_in(source.model))
-    return measure_ranges(graph, survey, make_up_samples(graph), printable(source.model));
-
+Ranges require_deduced_ranges(const Graph& graph, const Survey& survey, const ModelSource& source) {
   Ranges ranges = deduce_ranges(graph);
   for (const Layer& layer : survey.layers)
     if (!ranges[layer.source].is_finite() || !ranges[layer.result].is_finite())
@@ -83,13 +72,37 @@ Ranges find_ranges(const Graph& graph, const Survey& survey, const ModelSource& 
   return ranges;
 }
 
+// Whatever the target's host is, and even if it asks for the RTL.
+Target fast_simulator_here(const Config& config) {
+  Target target = Target::host();
+  target.vta = std::make_shared<Vta>(Vta{config});
+  return target;
+}
+
 }  // namespace
 
-Graph load_quantized(const ModelSource& source, const Target& target) {
+Graph load_quantized(const ModelSource& source, const Target& target, QuantizationErrors* errors) {
   const Config& config = target.vta->config;
   const Graph graph = load_floats(source, target);
   const Survey survey = require_layers(graph, source, config);
-  return offload_layers(graph, survey.layers, find_ranges(graph, survey, source), config);
+  const std::optional<Path>& data = source.calibration_data;
+  if (!data && !is_built_in(source.model))
+    return offload_layers(graph, survey.layers, require_deduced_ranges(graph, survey, source),
+                          config);
+
+  const std::vector<Sample> samples = data ? read_samples(*data, graph) : make_up_samples(graph);
+  const std::vector<ScaledValue> values = survey.scaled_values();
+  const Observation seen =
+      observe(graph, values, samples, data ? name_of(*data) : printable(source.model));
+  Ranges ranges(graph.value_count(), {0, 0});
+  for (size_t i = 0; i < values.size(); ++i) ranges[values[i].id] = seen.ranges[i];
+  Graph offloaded = offload_layers(graph, survey.layers, ranges, config);
+  if (data && errors) {
+    Rehearsal model(offloaded, fast_simulator_here(config));
+    const auto checked = std::span(samples).first(std::min(samples.size(), most_checked_samples));
+    *errors = {std::ssize(checked), measure_errors(model, graph, checked, seen.outputs)};
+  }
+  return offloaded;
 }
 
 Split split_model(const ModelSource& source, const Target& target) {

@@ -16,7 +16,15 @@ namespace {
 void check_operators(const OperatorCounts& counts, const Model& model) {
   if (const OperatorCounts missing = unsupported_among(counts, model); !missing.empty())
     throw unsupported_operators(
-        missing, "export the model without them, or end it before them with --output-names");
+        missing,
+        "export the model without them, end it before them with --output-names, or define them as "
+        "your own operators in Python or C++");
+}
+
+OperatorCounts count_all_operators(const Model& model) {
+  std::vector<const ModelNode*> nodes;
+  for (const ModelNode& node : model.graph.nodes) nodes.push_back(&node);
+  return count_operators(model, nodes);
 }
 
 std::vector<std::string> choose_outputs(const ModelGraph& model,
@@ -49,6 +57,23 @@ std::vector<DeclaredInput> declared_inputs(const ModelGraph& model) {
 }
 
 }  // namespace
+
+void adopt_operators(Model& model, const OwnConverters& own) {
+  std::vector<std::string> names;
+  for (const auto& [op, count] : count_all_operators(model)) names.push_back(op);
+  for (const auto& [op, function] : model.functions) names.push_back(op);
+  for (const auto& [op, converter] : own) {
+    if (std::ranges::count(names, op) == 0)
+      throw UserError({.where = "operators",
+                       .cause = fmt::format("no node of the model is a {}", quote(op)),
+                       .cure = names.empty() ? "leave it out"
+                                             : "leave it out, or write its domain, a dot and its "
+                                               "name; the nearest is " +
+                                                   quote(nearest(op, names))});
+    model.functions.erase(op);
+  }
+  model.own = own;
+}
 
 Graph import_model(const Model& model, const ModelSource& source,
                    const std::set<std::string>& may_be_zero) {
@@ -88,9 +113,7 @@ ModelSummary summarize(const Model& model) {
     summary.inputs.push_back({port.name, describe(port)});
   for (const ModelPort& port : model.graph.outputs)
     summary.outputs.push_back({port.name, describe(port)});
-  std::vector<const ModelNode*> nodes;
-  for (const ModelNode& node : model.graph.nodes) nodes.push_back(&node);
-  summary.operators = count_operators(model, nodes);
+  summary.operators = count_all_operators(model);
   for (const auto& [op, count] : unsupported_among(summary.operators, model))
     summary.unsupported.push_back(op);
   return summary;

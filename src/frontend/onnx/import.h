@@ -5,6 +5,9 @@
 
 namespace burnish::onnx {
 
+// Has `own` convert the nodes that it names. A name that fits none is a UserError.
+void adopt_operators(Model& model, const OwnConverters& own);
+
 // The dynamic dimensions that `may_be_zero` lacks are at least 1.
 Graph import_model(const Model& model, const ModelSource& source,
                    const std::set<std::string>& may_be_zero);
