@@ -134,6 +134,11 @@ CompileSummary compile(const CompileOptions& options) {
   const Replay choice = replay(model, log);
   report_unusable(log.records, choice.tasks, target);
   if (options.requires_records) require_records(choice);
+  for (const std::string& task : choice.wrong_tasks)
+    notice(
+        fmt::format("the results may be wrong: {} failed its check when it was tuned, and no "
+                    "other schedule has passed; tune it for longer",
+                    quote(task)));
   if (choice.has_lost)
     notice("keeping the default schedules, with which the whole model was faster");
   const auto& [plan, schedules] = choice.order;

@@ -39,7 +39,9 @@ std::vector<Tensor> cut_into_samples(const Tensor& array, const Port& input,
         {.cause = fmt::format("its array of {}{} holds no samples of the input {}, which is {}",
                               to_string(array.dtype()), format_shape(array.shape()),
                               quote(input.name), to_string(type)),
-         .cure = "stack the samples along the first axis, in the input's type"});
+         .cure = type.rank() == 0
+                     ? "give a vector of the input's type, with a value for each sample"
+                     : "stack the samples along the first axis, in the input's type"});
 
   std::vector<Tensor> samples;
   for (int64_t row = 0; row < rows; row += batch) {

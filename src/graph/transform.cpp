@@ -1,6 +1,7 @@
 #include "graph/transform.h"
 
 #include <algorithm>
+#include <map>
 
 namespace burnish {
 namespace {
@@ -21,9 +22,8 @@ std::vector<const Node*> live_nodes(const Graph& graph) {
   return live;
 }
 
-}  // namespace
-
-Graph transform(const Graph& graph, const NodeRule& rule, const OutputRule& output_rule) {
+Graph rebuild(const Graph& graph, const std::vector<const Node*>& order, const NodeRule& rule,
+              const OutputRule& output_rule) {
   Graph result = graph.interface();
   std::vector<std::optional<Value>> moved(graph.value_count());
   for (size_t i = 0; i < graph.inputs().size(); ++i)
@@ -33,7 +33,7 @@ Graph transform(const Graph& graph, const NodeRule& rule, const OutputRule& outp
     return *moved[old];
   };
 
-  for (const Node* node : live_nodes(graph)) {
+  for (const Node* node : order) {
     Values inputs;
     for (const ValueId input : node->inputs) inputs.push_back(find(input));
     result.set_origin(node->origin);
@@ -50,8 +50,30 @@ Graph transform(const Graph& graph, const NodeRule& rule, const OutputRule& outp
   return result;
 }
 
-Graph remove_dead_nodes(const Graph& graph) {
-  return transform(graph, [](const Node&, const Values&, Graph&) { return std::nullopt; });
+std::optional<Value> keep(const Node& /*node*/, const Values& /*inputs*/, Graph& /*result*/) {
+  return std::nullopt;
+}
+
+}  // namespace
+
+Graph transform(const Graph& graph, const NodeRule& rule, const OutputRule& output_rule) {
+  return rebuild(graph, live_nodes(graph), rule, output_rule);
+}
+
+Graph remove_dead_nodes(const Graph& graph) { return transform(graph, keep); }
+
+Graph hoist(const Graph& graph, const std::function<bool(const Node&)>& is_early) {
+  std::vector<const Node*> order = live_nodes(graph);
+  std::map<const Node*, size_t> turns;  // A null node stands for the inputs and constants.
+  size_t next = 1, last_binding = 0;
+  for (const Node* node : order) {
+    size_t turn = is_early(*node) ? last_binding : next++;
+    for (const ValueId input : node->inputs) turn = std::max(turn, turns[graph.producer(input)]);
+    turns[node] = turn;
+    if (!node->op->binds().empty()) last_binding = turn;
+  }
+  std::ranges::stable_sort(order, {}, [&](const Node* node) { return turns.at(node); });
+  return rebuild(graph, order, keep, nullptr);
 }
 
 }  // namespace burnish

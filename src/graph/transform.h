@@ -22,4 +22,7 @@ Graph transform(const Graph& graph, const NodeRule& rule, const OutputRule& outp
 
 Graph remove_dead_nodes(const Graph& graph);
 
+// Moves those nodes up to their inputs, but not to before a symbol is bound.
+Graph hoist(const Graph& graph, const std::function<bool(const Node&)>& is_early);
+
 }  // namespace burnish

@@ -102,6 +102,7 @@ Expr constant(DType type, double value);
 inline Expr float32(double value) { return constant(DType::f32, value); }
 Expr index_value(const Index& index);
 Expr load(const Buffer& buffer, Indices indices);
+inline Expr load(const Load& place) { return load(place.buffer, place.indices); }
 Expr call(Fn fn, Exprs arguments);
 Expr cast(DType type, const Expr& x);
 Expr bitcast(DType type, const Expr& x);

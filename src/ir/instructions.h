@@ -13,11 +13,14 @@ inline constexpr int64_t warp_threads = 32;
 // The most that a GPU's thread loads or stores as one.
 inline constexpr int64_t gpu_vector_bytes = 16;
 
+// Of one thread's copy_async.
+inline constexpr int64_t most_copies_under_way = 64;
+
 // OpenCL has no warps, and emulates them with up to this much shared memory for each thread.
 inline constexpr int64_t emulated_shuffle_bytes = 4, emulated_mma_bytes = 48;
 
 enum class Instruction : uint8_t {
-  // A GPU's. Every thread of a block must reach the first three together.
+  // A GPU's. Every thread of a block must reach the first four together.
 
   // places[0] = values[0], as the thread has it whose number differs in the bits of values[1].
   shuffle,
@@ -28,8 +31,10 @@ enum class Instruction : uint8_t {
   // PTX's ldmatrix.x4: each thread names a row of eight halves at places[1], in shared memory, and
   // gets a word of each of four matrices at places[0].
   load_matrices,
+  // The same with .trans: it gets a word of each matrix's transpose.
+  load_transposed,
   // Starts to copy 16 bytes to places[0], in shared memory: those at places[1] if values[0] holds,
-  // and otherwise zeros. A thread has no more than 64 under way.
+  // and otherwise zeros.
   copy_async,
   // Makes a group of the copies that the thread has started since the last.
   commit_copies,
@@ -58,9 +63,10 @@ enum class Instruction : uint8_t {
 
 constexpr std::string_view to_string(Instruction instruction) {
   constexpr std::array names{
-      "shuffle",      "mma",      "load_matrices", "copy_async",      "commit_copies",
-      "await_copies", "dma_load", "dma_store",     "clear",           "gemm",
-      "alu_min",      "alu_max",  "alu_add",       "alu_shift_right", "alu_mul"};
+      "shuffle",       "mma",          "load_matrices", "load_transposed", "copy_async",
+      "commit_copies", "await_copies", "dma_load",      "dma_store",       "clear",
+      "gemm",          "alu_min",      "alu_max",       "alu_add",         "alu_shift_right",
+      "alu_mul"};
   return names.at(static_cast<size_t>(instruction));
 }
 

@@ -156,4 +156,12 @@ int64_t count_flops(const Kernel& kernel) {
   return flops;
 }
 
+Writes writes_with(const Writes& writes, const Substitution& places, const Exprs& totals) {
+  Rewriter rewriter(places, [&](const Expr& x) -> std::optional<Expr> {
+    const auto* total = x.as<Reduced>();
+    return total ? std::optional(totals.at(total->component)) : std::nullopt;
+  });
+  return rewrite(writes, rewriter);
+}
+
 }  // namespace burnish

@@ -68,4 +68,7 @@ bool rounds_inexact_sums(const Kernel& kernel);
 // Arithmetic operations at the typical sizes. A multiply-add is two.
 int64_t count_flops(const Kernel& kernel);
 
+// The writes at `places`, with `totals` for the results of their reduction.
+Writes writes_with(const Writes& writes, const Substitution& places, const Exprs& totals);
+
 }  // namespace burnish

@@ -7,6 +7,10 @@
 
 namespace burnish {
 
+// That which was asked for. Tensor cores also take a model whose products are all of halves as it
+// is.
+DType precision_for(const Graph& graph, const Target& target);
+
 Graph narrow_floats(const Graph& graph, const Target& target);
 
 }  // namespace burnish

@@ -71,6 +71,7 @@ Graph simplify_model(Graph graph, const Target& target, const PassObserver& obse
 }
 
 PlacedGraph place_model(Graph graph, const Target& target, const PassObserver& observer) {
+  graph.set_precision(precision_for(graph, target));
   graph = simplify_model(std::move(graph), target, observer);
   const PassRunner run{graph, observer};
   run("narrow-integers", [&](const Graph& old) { return narrow_integers(old, target); });

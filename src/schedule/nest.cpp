@@ -34,11 +34,7 @@ Nest::Nest(const Stage& stage) : writes_(stage.writes) {
   sources_ = reduction->sources;
   for (const Expr& source : sources_)
     totals_.push_back(load(Buffer("total", source.dtype(), {}), {}));
-  Rewriter name_totals([&](const Expr& x) {
-    const auto* total = x.as<Reduced>();
-    return total ? std::optional(totals_[total->component]) : std::nullopt;
-  });
-  writes_ = burnish::rewrite(writes_, name_totals);
+  writes_ = writes_with(writes_, {}, totals_);
 }
 
 std::vector<Load> Nest::other_loads() const {

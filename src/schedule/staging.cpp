@@ -238,7 +238,7 @@ void Nest::copy_at(const Load& operand, const Var& loop) {
   const Buffer buffer(
       "copy", operand.buffer.dtype(), shape,
       Layout::dense(shape, Blocking{static_cast<int>(shape.size()) - 1, shape.back().constant()}));
-  copy.writes_ = {{buffer, at, load(operand.buffer, operand.indices)}};
+  copy.writes_ = {{buffer, at, load(operand)}};
   copy.home_ = {loop, buffer, {}};
   sources_ = Rewriter(redirect(operand.buffer, [&](const Indices& indices) {
     return indices == operand.indices ? load(buffer, at) : load(operand.buffer, indices);

@@ -104,7 +104,7 @@ UserError for_another_machine(const std::string& which) {
   return UserError(
       {.cause = fmt::format("the library is for {}, and this machine is {}", which,
                             to_string(this_platform)),
-       .cure = fmt::format("run it there, or compile the model with --target \"llvm -mtriple={}\"",
+       .cure = fmt::format("run it there, or compile the model with -mtriple={} in its --target",
                            triple_of(this_platform).value_or(""))});
 }
 

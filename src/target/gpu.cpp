@@ -55,8 +55,10 @@ const Architecture& like_arch(int64_t number) {
   const auto found = std::ranges::find(architectures, number, &Architecture::number);
   if (found != architectures.end()) return *found;
   if (number > architectures.back().number) return architectures.back();
+  std::string known;
+  for (const Architecture& one : architectures) known += fmt::format("sm_{}, ", one.number);
   throw UserError({.cause = fmt::format("Burnish does not compile for sm_{}", number),
-                   .cure = "it takes sm_61 and those after it, such as sm_75, sm_80 and sm_90"});
+                   .cure = "it takes " + known + "and any that is newer"});
 }
 
 // A letter after the number asks for instructions that we do not use.

@@ -73,8 +73,10 @@ TargetOptions read_options(std::string_view text) {
   TargetOptions options;
   for (const std::string& word : std::span(words).subspan(1)) {
     if (!word.starts_with('-'))
-      throw UserError({.cause = fmt::format("{} is not an option", quote(word)),
-                       .cure = "write options as in 'llvm -mcpu=core-avx2 -mattr=+fma,-f16c'"});
+      throw UserError(
+          {.cause = fmt::format("{} is not an option", quote(word)),
+           .cure = api ? "write options as in 'cuda -arch=sm_80', and name a host with -mtriple"
+                       : "write options as in 'llvm -mcpu=core-avx2 -mattr=+fma,-f16c'"});
     const size_t equals = std::min(word.find('='), word.size());
     const size_t start = std::min(word.find_first_not_of('-'), equals);
     const std::string key = word.substr(start, equals - start);

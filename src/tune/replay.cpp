@@ -11,6 +11,15 @@
 #include "tune/transfer.h"
 
 namespace burnish {
+namespace {
+
+bool has_wrong_default(std::span<const Record> records) {
+  return std::ranges::any_of(records, [](const Record& record) {
+    return record.is_default && record.failure && record.failure->cause() == Cause::wrong_values;
+  });
+}
+
+}  // namespace
 
 void report_unusable(std::span<const Record> records, std::span<const Task> tasks,
                      const Target& target) {
@@ -90,6 +99,7 @@ Replay replay(const Model& model, const std::optional<Layouts>& layouts, const L
       result.recorded_kernels += uses;
     } else {
       result.unrecorded_tasks.push_back(task.name());
+      if (has_wrong_default(own)) result.wrong_tasks.push_back(task.name());
       if (loan) result.borrowing_kernels += uses;
     }
   }

@@ -31,7 +31,8 @@ struct Replay {
   int recorded_kernels = 0;
   int borrowing_kernels = 0;  // With no record, and a neighbour's schedule.
   std::vector<std::string> unrecorded_tasks;
-  bool has_lost = false;  // To the untuned model, which the order is then for.
+  std::vector<std::string> wrong_tasks;  // Those of them whose default has given wrong values.
+  bool has_lost = false;                 // To the untuned model, which the order is then for.
 };
 
 // Gives each kernel its winner, or else what it can borrow, or else its default.

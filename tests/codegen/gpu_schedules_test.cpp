@@ -53,6 +53,26 @@ Value attend(Builder& b) {
   return ops::matmul(softmax(scores), b.input({heads, k.dim(1), side(b)}));
 }
 
+void pick_halves(Builder& b) {
+  b.graph.set_precision(b.pick({0, 1}) == 0 ? DType::f16 : DType::bf16);
+}
+
+// Either way round in memory.
+Value matrices_of_halves(Builder& b, int64_t count, const Index& rows, const Index& columns) {
+  if (b.pick({0, 1}) == 0) return in_halves(b, b.input({count, rows, columns}));
+  return ops::transpose(in_halves(b, b.input({count, columns, rows})), {0, 2, 1});
+}
+
+Value attend_in_halves(Builder& b) {
+  pick_halves(b);
+  const int64_t heads = b.pick({1, 2}), depth = b.pick({8, 20, 32});
+  const Index keys = b.length(b.pick({8, 24, 70}));
+  const Value q = matrices_of_halves(b, heads, b.pick({16, 21, 40}), depth),
+              k = matrices_of_halves(b, heads, depth, keys);
+  const Value scores = ops::add(ops::matmul(q, k), b.input({keys}));
+  return ops::matmul(softmax(scores), matrices_of_halves(b, heads, keys, side(b)));
+}
+
 const std::array gpu_subjects{
     Subject{"Convolution", "gpu-contraction",
             [](Builder& b) {
@@ -78,14 +98,21 @@ const std::array gpu_subjects{
             }},
     Subject{"HalfProduct", "gpu-tensor-cores",
             [](Builder& b) {
-              b.graph.set_precision(b.pick({0, 1}) == 0 ? DType::f16 : DType::bf16);
+              pick_halves(b);
               const int64_t k = b.pick({19, 40, 64, 96});
               return ops::matmul(in_halves(b, b.input({b.length(5), k})),
                                  in_halves(b, b.constant({k, side(b)})));
             }},
+    Subject{"HalvesWithoutWeights", "gpu-tensor-cores",
+            [](Builder& b) {
+              pick_halves(b);
+              const int64_t count = b.pick({1, 2}), k = b.pick({19, 40, 64});
+              const Value x = matrices_of_halves(b, count, b.pick({16, 21, 40}), k);
+              return ops::matmul(x, matrices_of_halves(b, count, k, side(b)));
+            }},
     Subject{"HalfConvolution", "gpu-tensor-cores",
             [](Builder& b) {
-              b.graph.set_precision(b.pick({0, 1}) == 0 ? DType::f16 : DType::bf16);
+              pick_halves(b);
               const int64_t in = b.pick({8, 16, 12});
               const Value x = b.input({1, in, b.length(), 5});
               return convolve(b, in_halves(b, x), in_halves(b, b.constant({side(b), in, 3, 2})),
@@ -123,6 +150,7 @@ const std::array gpu_subjects{
     Subject{"Softmax", "gpu-rows",
             [](Builder& b) { return softmax(b.input({b.pick({1, 2}), b.length(), side(b) * 5})); }},
     Subject{"Attention", "gpu-attention", attend},
+    Subject{"HalfAttention", "gpu-tensor-attention", attend_in_halves},
     Subject{"AttentionInStages", "gpu-stages", attend},
     // The second part starts in the middle of a vector.
     Subject{"Movement", "gpu-elementwise", [](Builder& b) {
@@ -138,7 +166,7 @@ class GpuSchedules : public testing::TestWithParam<Subject> {};
 
 TEST_P(GpuSchedules, MatchTheInterpreter) {
   const Subject& subject = GetParam();
-  const bool needs_tensor_cores = subject.family == std::string_view("gpu-tensor-cores");
+  const bool needs_tensor_cores = std::string_view(subject.family).starts_with("gpu-tensor");
   ThreadPool pool(1);
   std::set<std::string> families;
   const uint64_t first_seed = uint64_t{100} * GTEST_FLAG_GET(random_seed);

@@ -43,6 +43,7 @@ def test_tensor_cores_are_exact_on_small_integers(precision, target):
         (convolution, "fp16", {"tensor-cores"}),
         (attention, "fp32", {"contraction", "attention", "rows"}),
         (convolution, "bf16", {"tensor-cores"}),
+        (attention, "fp16", {"tensor-attention"}),
     ],
 )
 def test_random_schedules_all_work(make, precision, families, target):

@@ -2,10 +2,12 @@
 
 import ctypes
 import json
+import re
 import subprocess
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pytest
 from builder import Model
 from cuda_toolkit import sample_kernels, toolkit
@@ -68,6 +70,27 @@ def test_halves_go_to_tensor_cores(precision, types):
     for instruction in f"m16n8k16.row.col.f32.{types}.f32", "ldmatrix.sync", "cp.async.cg":
         assert instruction in dumped(".s")
     assert "__global__" in dumped("kernels.cu")
+
+
+def test_every_form_of_product_reaches_tensor_cores():
+    def families(m, *flags):
+        steps = burnish("inspect", compiled(m.save(), *H100, *flags)).stdout
+        return [name for name in re.findall(r"gpu-([\w-]+)", steps) if name != "elementwise"]
+
+    m = Model()
+    m.case("MatMul", m.uniform(256, 256), m.node("Exp", m.input(256, 256)))
+    m.case("MatMul", m.node("Exp", m.input(512, 256)), m.input(256, 256))
+    assert families(m, "--precision", "fp16") == ["tensor-cores"] * 2
+
+    m = Model()
+    m.case("MatMul", m.input(256, 256, dtype=np.float16), np.float16(m.uniform(256, 256)))
+    assert families(m) == ["tensor-cores"]
+
+    for given in Model.input, Model.uniform:
+        m = Model()
+        scores = m.node("MatMul", m.input(8, 512, 64), given(m, 8, 64, 80))
+        m.case("MatMul", m.node("Softmax", scores), given(m, 8, 80, 64))
+        assert families(m, "--precision", "fp16") == ["tensor-attention"]
 
 
 def test_nvrtc_is_found_through_cuda_home_alone(monkeypatch):

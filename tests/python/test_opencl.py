@@ -37,6 +37,32 @@ def test_one_library_takes_any_length():
     attention("n").check(*OPENCL, sizes=[{"n": 1}, {"n": 75}])
 
 
+def test_only_some_threads_may_copy_in_a_loop_of_any_length():
+    m = Model()
+    keys = m.node("Transpose", m.input("k", 16))
+    scores = m.node("MatMul", m.input("q", 16), keys)
+    m.case("MatMul", m.node("Softmax", scores), m.input("k", 16))
+    flags = "--target", "opencl -emulate=sm_80", "--typical", "q=256 k=256"
+    m.check(*flags, sizes=[{"q": 70, "k": 128}])
+
+
+@pytest.mark.parametrize("precision", ["fp16", "bf16"])
+def test_attention_in_halves_is_one_kernel_on_tensor_cores(precision):
+    """The operands are eighths, which both kinds of half hold exactly."""
+    m = Model()
+    q, k, v = (m.given(np.round(m.uniform(2, 40, 24) * 8) / 8) for _ in range(3))
+    scores = m.node("MatMul", q, m.node("Transpose", k, perm=[0, 2, 1]))
+    m.case("MatMul", m.node("Softmax", scores), v)
+    flags = "--target", "opencl -emulate=sm_80", "--precision", precision
+    logs.tune(m.save(), *flags, "--trials", 1)
+    [default] = [x for x in logs.records() if "attention" in x["schedule"]["family"]][:1]
+    knobs = {"queries": 32, "keys": 32, "thread_rows": 2, "sharers": 8}
+    logs.impose(default, "gpu-tensor-attention", knobs)
+    library = compiled("model.onnx", *flags, "--tuning-records", logs.LOG)
+    assert burnish("inspect", library).stdout.count("gpu-tensor-attention") == 1
+    assert_match(run(library, m.inputs()), onnx_runtime("model.onnx", m.inputs()))
+
+
 def test_a_models_own_integers_keep_64_bits():
     m = Model()
     x = m.input("n")

@@ -119,7 +119,8 @@ def test_uploads_are_kept_by_content_and_limited(pool):
 
 
 def test_every_free_device_is_used_even_one_that_comes_late(pool):
-    devices = [pool.stand_in(0.005) for _ in range(3)]
+    # They are slow enough that building keeps all of them in work, on a busy machine too.
+    devices = [pool.stand_in(0.05) for _ in range(3)]
     tuning = pool.tuning("--trials", 10**6)
     eventually(lambda: all(device.calls > 20 for device in devices))
     late = pool.stand_in()

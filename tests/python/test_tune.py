@@ -139,6 +139,8 @@ def test_a_shape_with_no_record_borrows_from_its_neighbour():
     tune(near, "--trials", 1, output="near.json")
     rewrite([*records(), records("near.json")[0] | {"failure": "wrong_values"}])
     assert schedule_of(near)[1:] == (0, 0)
+    assert "the results may be wrong" in compile_with_log(near).stderr
+    assert "the results may be wrong" not in compile_with_log(CONV).stderr
 
 
 @pytest.mark.parametrize("tuner", ["xgb", "xgb_rank_itervar", "ga", "random", "gridsearch"])

@@ -228,6 +228,12 @@ def test_inspect_shows_the_split_with_no_samples():
     assert re.search(r"host .*only 3 channels", burnish("inspect", "model.onnx", *VTA).stdout)
 
 
+def test_a_row_that_no_transfer_can_step_over_stays_on_the_host():
+    m = Model()
+    m.case("Conv", m.input(1, 8, 2, 2**16), m.uniform(8, 8, 2, 3))
+    assert "its rows are over 65535 long" in refusal(m.save(), *VTA)
+
+
 def test_the_profile_is_of_simulated_cycles():
     library = compiled(CONV, *target({"HW_FREQ": 200}))
     steps = profile(library)

@@ -33,9 +33,11 @@ INLINE u16 narrow_f16(f32 x) { u16 y; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(y) : "
 #define mma_f16(c, a, b) MMA("f16", c, a, b)
 #define mma_bf16(c, a, b) MMA("bf16", c, a, b)
 #define IN_SHARED(p) ((u32)__cvta_generic_to_shared(p))
-#define load_matrices(to, row) asm volatile( \
-    "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];" \
+#define LDMATRIX(way, to, row) asm volatile( \
+    "ldmatrix.sync.aligned.m8n8.x4" way ".shared.b16 {%0, %1, %2, %3}, [%4];" \
     : "=r"((to)[0]), "=r"((to)[1]), "=r"((to)[2]), "=r"((to)[3]) : "r"(IN_SHARED(row)) : "memory")
+#define load_matrices(to, row) LDMATRIX("", to, row)
+#define load_transposed(to, row) LDMATRIX(".trans", to, row)
 #define copy_async(to, from, is_inside) asm volatile( \
     "cp.async.cg.shared.global [%0], [%1], 16, %2;" \
     :: "r"(IN_SHARED(to)), "l"(__cvta_generic_to_global(from)), "r"((is_inside) ? 16 : 0) : "memory")
@@ -83,15 +85,23 @@ u32 shuffle_through(__local u32* words, u32 x, int mask) {
 }
 #define shuffle_word(x, mask) shuffle_through(exchange, x, mask)
 
-void load_matrices_through(__local u32* words, u32* to, const __local u16* row) {
+void load_matrices_through(__local u32* words, u32* to, const __local u16* row, int is_transposed) {
   const int lane = THREAD % 32;
   words += THREAD / 32 * 128;
   vstore4(*(const __local u32x4*)row, lane, words);
   BARRIER();
-  for (int matrix = 0; matrix < 4; ++matrix) to[matrix] = words[(8 * matrix + lane / 4) * 4 + lane % 4];
+  for (int matrix = 0; matrix < 4; ++matrix) {
+    to[matrix] = 0;
+    for (int i = 0; i < 2; ++i) {
+      const int line = lane / 4, along = lane % 4 * 2 + i;
+      const int element = 64 * matrix + (is_transposed ? 8 * along + line : 8 * line + along);
+      to[matrix] |= (words[element / 2] >> (element % 2 * 16) & 0xffff) << (i * 16);
+    }
+  }
   BARRIER();
 }
-#define load_matrices(to, row) load_matrices_through(exchange, to, row)
+#define load_matrices(to, row) load_matrices_through(exchange, to, row, 0)
+#define load_transposed(to, row) load_matrices_through(exchange, to, row, 1)
 
 u32 half_in(const u32* words, int i, int is_bf16) {
   const u16 bits = words[i / 2] >> (i % 2 * 16);

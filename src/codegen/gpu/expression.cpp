@@ -128,7 +128,7 @@ std::optional<std::string> ExpressionWriter::as_words(const Load& place) {
 
 ExpressionWriter::Names ExpressionWriter::emit_load(const Load& read) {
   const DType type = read.buffer.dtype();
-  const int64_t lanes = lanes_of(load(read.buffer, read.indices)), size = size_bytes(type);
+  const int64_t lanes = lanes_of(load(read)), size = size_bytes(type);
   const std::optional<std::string> words = lanes > 1 ? as_words(read) : std::nullopt;
   const std::string whole = words ? out_.define(words_name(lanes * size), *words) : "";
   Names names;

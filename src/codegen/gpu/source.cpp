@@ -65,7 +65,11 @@ class LaunchWriter {
       return is_used && !format.empty() ? "  " + fmt::format(fmt::runtime(format), argument) + "\n"
                                         : "";
     };
-    return fmt::format(fmt::runtime(dialect_.kernel), fmt::arg("name", routine.name),
+    // With sm_80's instructions in software, PoCL 3.1's optimiser gets some kernels wrong.
+    const bool emulates_sm_80 =
+        dialect_.emulates_warps && (has_copies_ || exchange_bytes_ == emulated_mma_bytes);
+    return (emulates_sm_80 ? "__attribute__((optnone))\n" : "") +
+           fmt::format(fmt::runtime(dialect_.kernel), fmt::arg("name", routine.name),
                        fmt::arg("threads", threads_)) +
            fmt::format("(\n    {}) {{\n", fmt::join(parameters, ",\n    ")) +
            declare(most_shared_bytes_ > 0, dialect_.shared_pool,
@@ -161,8 +165,9 @@ class LaunchWriter {
         need_exchange(emulated_mma_bytes);
         return call(values[0].dtype() == DType::f16 ? "mma_f16" : "mma_bf16");
       case Instruction::load_matrices:
+      case Instruction::load_transposed:
         need_exchange(emulated_mma_bytes);
-        return call("load_matrices");
+        return call(to_string(instruction));
       case Instruction::copy_async: return emit_copy(places[0], places[1], values[0]);
       case Instruction::commit_copies: has_copies_ = true; return call("commit_copies");
       case Instruction::await_copies:

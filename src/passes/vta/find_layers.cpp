@@ -124,6 +124,9 @@ class LayerFinder {
     find_window(node, layer);
     if (!take_padding(layer) && layer.pool == Reducer::max)
       return because("the accelerator pads only with zeros, which its input may be below");
+    if (layer.window[0].taps > 1 && std::max(type(layer.source).dim(-1).constant(),
+                                             type(layer.result).dim(-1).constant()) > most_size)
+      return because(fmt::format("its rows are over {} long", most_size));
     if (!fits_with(layer, 1))
       return because("its smallest tile does not fit the scratchpads", "configure larger ones");
     return std::nullopt;

@@ -144,14 +144,12 @@ class AmxProduct {
                 left = form_.column.extent() - first_column;
     Substitution places = rows_.row_at(first_place + row);
     places.emplace(form_.column, first_column + column);
-    Rewriter with_totals(places, [&](const Expr& x) {
-      return x.as<Reduced>() ? std::optional(load(totals_, {row, column})) : std::nullopt;
-    });
     const auto within = [&](int64_t unit, const Index& rest) {
       return mod(form_.column.extent(), unit) == 0 ? Index(unit) : min(unit, rest);
     };
-    Stmt body = make_for(lane, within(tile_lanes, left - half * tile_lanes), LoopKind::vector,
-                         make_store(rewrite(stage_.writes, with_totals)));
+    Stmt body =
+        make_for(lane, within(tile_lanes, left - half * tile_lanes), LoopKind::vector,
+                 make_store(writes_with(stage_.writes, places, {load(totals_, {row, column})})));
     body = make_for(half, ceil_div(within(tile_side, left), tile_lanes), LoopKind::unrolled, body);
     return make_for(turn, min(most, min(tile_side, rows_.places() - first_place) - from),
                     LoopKind::serial, make_if(rows_.has_result(first_place + row), body));

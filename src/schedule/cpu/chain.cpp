@@ -117,7 +117,7 @@ class Tiles {
       const Load seen = look_through(*read);
       if (std::ranges::count(piece.inputs, seen.buffer, &Parameter::buffer) == 0)
         piece.inputs.push_back({seen.buffer, is_constant(kernel_, read->buffer)});
-      return load(seen.buffer, seen.indices);
+      return load(seen);
     });
     small.writes = rewrite(stage.writes, through_windows);
     for (Write& write : small.writes) {

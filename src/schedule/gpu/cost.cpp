@@ -62,6 +62,12 @@ double count_bytes(const Exprs& values, const Var& axis) {
   return bytes;
 }
 
+double overlapped(double multiplying, double reading) {
+  return std::max(multiplying, reading) + std::min(multiplying, reading) / 4;
+}
+
+int64_t mma_bytes(const Gpu& gpu) { return gpu.api == GpuApi::opencl ? emulated_mma_bytes : 0; }
+
 int64_t shuffle_bytes(const Gpu& gpu) {
   return gpu.api == GpuApi::opencl ? emulated_shuffle_bytes : 0;
 }

@@ -31,7 +31,12 @@ double count_instructions(const Exprs& values);
 // The bytes that a thread's loads bring, if its neighbour is a step of `axis` further on.
 double count_bytes(const Exprs& values, const Var& axis);
 
-// What a block needs for the shuffles of each of its threads.
+// The turns that arithmetic and reads of shared memory take together.
+double overlapped(double multiplying, double reading);
+
+// What a block needs of shared memory for each of its threads, for shuffles and for tensor cores.
+// The second serves both.
 int64_t shuffle_bytes(const Gpu& gpu);
+int64_t mma_bytes(const Gpu& gpu);
 
 }  // namespace burnish::gpu

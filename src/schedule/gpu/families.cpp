@@ -43,6 +43,7 @@ constexpr std::array gpu_families{
     family<list_winograds>("gpu-winograd", apply_winograd),
     family<list_rows>("gpu-rows", apply_rows, true),
     family<list_attentions>("gpu-attention", apply_attention, true),
+    family<list_tensor_attentions>("gpu-tensor-attention", apply_tensor_attention, true),
     family<list_stages>("gpu-stages", apply_stages, true)};
 
 }  // namespace

@@ -41,6 +41,11 @@ ScheduledLoops apply_rows(const Kernel& kernel, const Knobs& knobs, const Target
 std::vector<Choice> list_attentions(const Kernel& kernel, const Target& target);
 ScheduledLoops apply_attention(const Kernel& kernel, const Knobs& knobs, const Target& target);
 
+// The same for halves, on tensor cores.
+std::vector<Choice> list_tensor_attentions(const Kernel& kernel, const Target& target);
+ScheduledLoops apply_tensor_attention(const Kernel& kernel, const Knobs& knobs,
+                                      const Target& target);
+
 // Any several stages, one after another, each with its default schedule.
 std::vector<Choice> list_stages(const Kernel& kernel, const Target& target);
 ScheduledLoops apply_stages(const Kernel& kernel, const Knobs& knobs, const Target& target);

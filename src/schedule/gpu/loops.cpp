@@ -46,14 +46,6 @@ Stmt with_buffers(const std::vector<Buffer>& buffers, Storage storage, Stmt body
   return body;
 }
 
-Writes writes_with(const Writes& writes, const Substitution& places, const Exprs& totals) {
-  Rewriter rewriter(places, [&](const Expr& x) -> std::optional<Expr> {
-    const auto* total = x.as<Reduced>();
-    return total ? std::optional(totals.at(total->component)) : std::nullopt;
-  });
-  return rewrite(writes, rewriter);
-}
-
 int64_t step_of(const Load& access, const Var& axis) {
   const Index position = access.buffer.position(access.indices);
   return std::abs(substitute(position, {{axis, 1}}).typical() - position.typical());

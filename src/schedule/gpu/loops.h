@@ -29,9 +29,6 @@ Stmt assign(const Load& place, const Expr& value);
 Stmt fill(const Buffer& registers, double value);
 Stmt with_buffers(const std::vector<Buffer>& buffers, Storage storage, Stmt body);
 
-// The writes at `places`, with `totals` for the results of their reduction.
-Writes writes_with(const Writes& writes, const Substitution& places, const Exprs& totals);
-
 // How many elements apart `access` is from one step of `axis` to the next, at the typical sizes.
 int64_t step_of(const Load& access, const Var& axis);
 

@@ -97,7 +97,7 @@ Matrix pack(const Product& product, const Product::Factor& factor, int64_t outer
       in_order(burnish::product(extents_of(product.batch)), across.extent(), along.extent()));
   Stage stage{product.batch,
               {{packed, in_order(flat(product.batch), flat(factor.axes), flat(product.depth)),
-                load(read.buffer, read.indices)}}};
+                load(read)}}};
   for (const std::vector<Var>* axes : {&factor.axes, &product.depth})
     stage.axes.insert(stage.axes.end(), axes->begin(), axes->end());
   packings.push_back({packed, {stage}});

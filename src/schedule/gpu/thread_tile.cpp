@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "schedule/gpu/families.h"
+#include "schedule/gpu/tiled_product.h"
 
 namespace burnish::gpu {
 namespace {
@@ -14,18 +15,17 @@ constexpr int64_t warp_down = 4, warp_across = 8;
 
 // `piece` elements of the depth, for each of the thread's rows.
 Stmt read_side(const Side& side, const Buffer& registers, const Index& slot, const Index& first) {
-  const auto read = [&](const Index& i, const Index& k) {
-    const auto [buffer, indices] = side.tile.at(slot, side.place(i), first + k);
-    return assign({registers, {i, k}}, load(buffer, indices));
+  const auto take = [&](const Index& i, const Index& k) {
+    return assign({registers, {i, k}}, load(side.tile.at(slot, side.place(i), first + k)));
   };
   if (side.tile.is_along_depth())
     return unrolled(side.count, [&](const Index& i) {
-      return in_lanes(piece, [&](const Index& k) { return read(i, k); });
+      return in_lanes(piece, [&](const Index& k) { return take(i, k); });
     });
   return unrolled(piece, [&](const Index& k) {
     return unrolled(side.count / side.lanes(), [&](const Index& run) {
       return in_lanes(side.lanes(),
-                      [&](const Index& lane) { return read(run * side.lanes() + lane, k); });
+                      [&](const Index& lane) { return take(run * side.lanes() + lane, k); });
     });
   });
 }
@@ -95,22 +95,10 @@ Stmt ThreadTile::multiply(const Index& slot) const {
   });
 }
 
-Stmt ThreadTile::finish(const Put& put) const {
-  const int64_t lanes = columns_.lanes();
-  return unrolled(rows_.count, [&](const Index& i) {
-    return unrolled(columns_.count / lanes, [&](const Index& run) {
-      return put(rows_.place(i), columns_.place(run * lanes), lanes,
-                 [&](const Index& lane) { return load(totals_, {i, run * lanes + lane}); });
-    });
-  });
-}
-
 // Four warps share one way to shared memory, and a vector keeps it for two cycles.
 double ThreadTile::count_instructions(int64_t rows, int64_t columns, const Gpu& gpu) {
-  const double multiplying = static_cast<double>(rows * columns) * 128 /
-                             static_cast<double>(gpu.fmas_per_cycle),
-               reading = 8 * static_cast<double>(rows + columns) / piece;
-  return std::max(multiplying, reading) + std::min(multiplying, reading) / 4;
+  return overlapped(real(rows * columns) * 128 / real(gpu.fmas_per_cycle),
+                    8 * real(rows + columns) / piece);
 }
 
 const Method& thread_tiles() {

@@ -2,7 +2,8 @@
 // results.
 #pragma once
 
-#include "schedule/gpu/tiled_product.h"
+#include "schedule/gpu/multiplier.h"
+#include "schedule/gpu/tile.h"
 
 namespace burnish::gpu {
 
@@ -23,9 +24,12 @@ class ThreadTile : public Multiplier {
  public:
   ThreadTile(Side rows, Side columns, const Gpu& gpu);
 
+  Counts counts() const override { return {rows_.count, columns_.count, columns_.lanes()}; }
+  Index row(const Index& i) const override { return rows_.place(i); }
+  Index column(const Index& j) const override { return columns_.place(j); }
   const Buffer& totals() const override { return totals_; }
+  Load total(const Index& i, const Index& j) const override { return {totals_, {i, j}}; }
   Stmt multiply(const Index& slot) const override;
-  Stmt finish(const Put& put) const override;
 
   // For each element of the depth.
   static double count_instructions(int64_t rows, int64_t columns, const Gpu& gpu);

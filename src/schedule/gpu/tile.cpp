@@ -39,12 +39,11 @@ bool has_vectors_along(const Expr& element, const Var& axis, int64_t lanes) {
 
 }  // namespace
 
-Grain find_grain(const Matrix& matrix, bool must_be_along_depth) {
+Grain find_grain(const Matrix& matrix) {
   const auto& [outer, depth, element] = matrix;
   const int64_t lanes = gpu_vector_bytes / size_bytes(element.dtype());
   const bool is_plain = as_guarded_load(element).has_value();
   if (has_vectors_along(element, depth, lanes)) return {true, lanes, is_plain};
-  if (must_be_along_depth) return {true, 1, false};
   if (has_vectors_along(element, outer, lanes)) return {false, lanes, is_plain};
   const std::vector<Load> reads = loads_in({element});
   return {reads.empty() || step_of(reads[0], depth) < step_of(reads[0], outer), 1, false};
@@ -58,16 +57,17 @@ Tile::Tile(const char* name, DType type, int64_t outer, int64_t depth, bool is_a
       is_along_depth_(is_along_depth) {}
 
 Load Tile::at(const Index& slot, const Index& outer, const Index& depth) const {
-  if (!is_along_depth_) return {buffer_, {slot, depth, outer}};
+  const Index &row = is_along_depth_ ? outer : depth, &along = is_along_depth_ ? depth : outer;
+  if (!is_along_depth_ && !is_half(buffer_.dtype())) return {buffer_, {slot, row, along}};
   constexpr int64_t banks = 8;  // Of 16 bytes.
-  const int64_t lanes = gpu_vector_bytes / size_bytes(buffer_.dtype()), pieces = depth_ / lanes;
-  const int64_t turns = std::gcd(pieces, banks);
-  const Index turn = mod(floor_div(outer, banks / turns), turns), piece = floor_div(depth, lanes);
+  const int64_t lanes = gpu_vector_bytes / size_bytes(buffer_.dtype()),
+                turns = std::gcd(buffer_.shape().back().constant() / lanes, banks);
+  const Index turn = mod(floor_div(row, banks / turns), turns), piece = floor_div(along, lanes);
   // Within each run of `turns` pieces, so that the later runs are at constant distances.
   return {
       buffer_,
-      {slot, outer,
-       (floor_div(piece, turns) * turns + mod(piece + turn, turns)) * lanes + mod(depth, lanes)}};
+      {slot, row,
+       (floor_div(piece, turns) * turns + mod(piece + turn, turns)) * lanes + mod(along, lanes)}};
 }
 
 Staging::Staging(Matrix matrix, Grain grain, Tile tile, Var thread)

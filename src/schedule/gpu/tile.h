@@ -20,11 +20,12 @@ struct Grain {
   bool is_copyable;  // By copy_async: they are 16 bytes as they stand, or zeros.
 };
 
-Grain find_grain(const Matrix& matrix, bool must_be_along_depth = false);
+Grain find_grain(const Matrix& matrix);
 
 // Threads read a tile 16 bytes at a time, and eight such reads go together if they fall in
-// different banks. Along the outer axis they are neighbours, so they do. Along the depth they are
-// one piece of eight rows, so each row is turned by as many pieces as keeps it clear of the others.
+// different banks. Numbers of four bytes that lie along the outer axis are read by neighbours, so
+// they do. All others are read as one piece of eight rows, so each row is turned by as many pieces
+// as keeps it clear of the rest.
 class Tile {
  public:
   Tile(const char* name, DType type, int64_t outer, int64_t depth, bool is_along_depth,

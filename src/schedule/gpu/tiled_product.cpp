@@ -13,7 +13,7 @@ namespace {
 
 // With this many blocks, any GPU is full without a split.
 constexpr int64_t most_split_blocks = 1024;
-constexpr int64_t most_copies_under_way = 64, most_fetched = 32;
+constexpr int64_t most_fetched = 32;
 
 struct Operand {
   Matrix matrix;
@@ -23,9 +23,9 @@ struct Operand {
 Operand operand_of(const Product& product, const Product::Factor& factor, const Method& method,
                    int64_t outer, int64_t depth, std::vector<Packing>& packings) {
   const Matrix matrix = factor.is_constant
-                            ? pack(product, factor, outer, depth, method.needs_depth_last, packings)
+                            ? pack(product, factor, outer, depth, method.packs_depth_last, packings)
                             : product.matrix_of(factor);
-  return {matrix, find_grain(matrix, method.needs_depth_last)};
+  return {matrix, find_grain(matrix)};
 }
 
 bool copies_async(const Grain& rows, const Grain& columns, const Gpu& gpu) {
@@ -250,28 +250,25 @@ ScheduledLoops apply_tiled(const Product& product, const Method& method, const K
                           (at[0] * step.extent() + step) * depth,
                           multiplier->multiply(mod(step, stages))};
 
-  const Multiplier::Put put = [&](const Index& row_in_tile, const Index& column_in_tile,
-                                  int64_t lanes, const auto& total) {
-    const Index row = at[2] * rows + row_in_tile;
-    const int64_t together = mod(all_columns, lanes) == 0 ? lanes : 1;
-    return unrolled(lanes / together, [&](const Index& i) {
-      const Index first = at[3] * columns + column_in_tile + i;
-      return make_if(is_less(row, all_rows) && is_less(first, all_columns),
-                     in_lanes(together, [&](const Index& lane) {
-                       if (split > 1)
-                         return assign({parts, {at[0], at[1], row, first + lane}}, total(i + lane));
-                       const Substitution point =
-                           point_of(product.rows.axes, row,
-                                    point_of(product.columns.axes, first + lane, matrix));
-                       return make_store(writes_with(product.writes, point, {total(i + lane)}));
-                     }));
+  const Stmt finish = unrolled(multiplier->counts().rows, [&](const Index& i) {
+    return multiplier->for_each_run(all_columns, [&](const Index& j, int64_t lanes) {
+      const Index row = at[2] * rows + multiplier->row(i),
+                  first = at[3] * columns + multiplier->column(j);
+      const auto write = [&](const Index& lane) {
+        const Expr total = load(multiplier->total(i, j + lane));
+        if (split > 1) return assign({parts, {at[0], at[1], row, first + lane}}, total);
+        const Substitution point =
+            point_of(product.rows.axes, row, point_of(product.columns.axes, first + lane, matrix));
+        return make_store(writes_with(product.writes, point, {total}));
+      };
+      return make_if(is_less(row, all_rows) && is_less(first, all_columns), in_lanes(lanes, write));
     });
-  };
+  });
   const Stmt body =
       make_block({fill(multiplier->totals(), 0),
                   copies_async(grains[0], grains[1], gpu) ? pipeline.asynchronously(stages)
                                                           : pipeline.through_registers(),
-                  multiplier->finish(put)});
+                  finish});
   loops.body = launch(
       block, thread,
       with_buffers({operands[0].tile().buffer(), operands[1].tile().buffer()}, Storage::shared,

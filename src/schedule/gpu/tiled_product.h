@@ -10,26 +10,12 @@
 #include <memory>
 
 #include "schedule/gpu/cost.h"
+#include "schedule/gpu/multiplier.h"
 #include "schedule/gpu/product.h"
 
 namespace burnish::gpu {
 
-// How a block's threads share the product of two tiles.
-class Multiplier {
- public:
-  // Makes the writes for `lanes` neighbouring columns of one row. Both count from the tile's
-  // corner.
-  using Put = std::function<Stmt(const Index& row, const Index& column, int64_t lanes,
-                                 const std::function<Expr(const Index& lane)>& total)>;
-
-  virtual ~Multiplier() = default;
-
-  virtual const Buffer& totals() const = 0;
-  virtual Stmt multiply(const Index& slot) const = 0;
-  virtual Stmt finish(const Put& put) const = 0;
-};
-
-// One way to do that, with its own knobs.
+// One kind of Multiplier, with its own knobs.
 struct Method {
   // What it needs for a tile of `rows` by `columns`, and for each element of the depth.
   struct Share {
@@ -40,7 +26,7 @@ struct Method {
     int64_t shared_bytes = 0;
   };
 
-  bool needs_depth_last;  // In the tiles. Otherwise weights have their columns last.
+  bool packs_depth_last;  // Otherwise weights have their columns last.
   std::vector<int64_t> depths;
   std::vector<Share> (*list)(int64_t rows, int64_t columns, const Gpu& gpu);
   int64_t (*threads)(const Knobs& knobs);

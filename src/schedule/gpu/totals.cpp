@@ -10,7 +10,7 @@ namespace {
 
 Exprs read_all(const std::vector<Load>& places) {
   Exprs values;
-  for (const Load& place : places) values.push_back(load(place.buffer, place.indices));
+  for (const Load& place : places) values.push_back(load(place));
   return values;
 }
 
