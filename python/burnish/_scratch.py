@@ -32,7 +32,8 @@ def remove_all() -> None:
 @functools.cache  # Once in each process.
 def _remove_when_a_worker_ends(_process: int) -> None:
     """A forked worker of `multiprocessing` ends with no call to `atexit`'s functions."""
-    if util := sys.modules.get("multiprocessing.util"):
+    util = sys.modules.get("multiprocessing.util")
+    if util and sys.modules["multiprocessing"].parent_process():
         util.Finalize(None, remove_all, exitpriority=-100)
 
 
