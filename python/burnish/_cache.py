@@ -60,17 +60,19 @@ def _make_room(folder: Path) -> None:
 
 
 def compile_cached(
+    content: str | None,
     find_content: Callable[[], str | None],
     make_model: Callable[[], Model],
     records: PathLike | None,
     target: str | None,
     threads: int | None,
 ) -> Module:
-    """`find_content` hashes all that the model is now, or gives None if it cannot."""
+    """`content` is a hash of all that the model is, or None if there can be none. `find_content`
+    takes it again."""
     target = _checks.optional(_checks.text, "target", target)
     threads = _checks.optional(_checks.threads, "threads", threads)
     log = _checks.optional(_checks.path, "records", records)
-    if (folder := _folder()) is None or (content := find_content()) is None:
+    if content is None or (folder := _folder()) is None:
         return compile(make_model(), log, target=target, threads=threads)
 
     def entry(content: str | None) -> Path:

@@ -86,15 +86,12 @@ class InferenceSession:
             calibration_data=calibration_data,
             operators=operators,
         )
-        contents = []
-
-        def find_content() -> str:
-            contents.append(model._source.fingerprint())
-            return contents[-1]
-
-        self.module = compile_cached(find_content, lambda: model, records, target, threads)
+        content = model._source.fingerprint()
+        self.module = compile_cached(
+            content, model._source.fingerprint, lambda: model, records, target, threads
+        )
         if self.module._compile_to is None:  # It was in the cache.
-            self.module._compile_to = Recipe(model, contents[0], records, self.module.target)
+            self.module._compile_to = Recipe(model, content, records, self.module.target)
         self._inputs, self._outputs = model.inputs, model.outputs
         self._positions = {port.name: i for i, port in enumerate(model.outputs)}
 

@@ -48,6 +48,10 @@ def _build(frozen: Frozen, options: _Options) -> Module:
         typical = frozen.export(file := scratch.path / "graph.onnx")
         return load(file, typical=typical, precision=options.precision)
 
+    def find_content() -> str | None:
+        content = frozen.content()
+        return content and f"{content} {options.precision}"
+
     model = None
     if options.records is not None and options.time_budget is not None:
         budget = options.time_budget
@@ -59,7 +63,8 @@ def _build(frozen: Frozen, options: _Options) -> Module:
             time_budget=budget,
         )
     return compile_cached(
-        lambda: (content := frozen.content()) and f"{content} {options.precision}",
+        find_content(),
+        find_content,
         lambda: model or export(),
         options.records,
         options.target,

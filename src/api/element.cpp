@@ -42,14 +42,6 @@ DType common_type(const Elements& operands) {
   return arithmetic_type(type.value());
 }
 
-// A literal is a number, or a choice of literals.
-Expr literal_as(DType type, const Expr& literal) {
-  const auto* choice = literal.as<Apply>();
-  if (!choice) return cast(type, literal);
-  const Exprs& parts = choice->arguments;
-  return call(choice->fn, {parts[0], literal_as(type, parts[1]), literal_as(type, parts[2])});
-}
-
 bool are_literals(const Elements& all) { return std::ranges::all_of(all, &Element::is_literal); }
 
 // The type of all the floats among `parts` but literals, if that is a half.
@@ -65,7 +57,7 @@ std::optional<DType> common_half(const Elements& parts) {
 }
 
 Expr promoted(const Element& x, DType type) {
-  if (x.is_literal && is_float(type)) return literal_as(type, x.value);
+  if (x.in_float32 && type == DType::f32) return *x.in_float32;
   if (is_half(x.value.dtype())) return cast(type, cast(DType::f32, x.value));
   Expr result = cast(type, x.value);
   if (x.is_literal && is_integer(type)) {
@@ -177,7 +169,7 @@ Element made_of(Expr value, const Elements& parts) {
 
 Expr settled(const Element& x) {
   if (x.half) return cast(*x.half, x.value);
-  return x.is_literal && is_float(x.value.dtype()) ? literal_as(DType::f32, x.value) : x.value;
+  return x.is_literal && is_float(x.value.dtype()) ? promoted(x, DType::f32) : x.value;
 }
 
 std::optional<int64_t> as_integer(const Element& x) {
@@ -188,10 +180,7 @@ std::optional<int64_t> as_integer(const Element& x) {
 Element convert(const Element& x, DType type) {
   const DType from = x.value.dtype();
   const bool passes_float32 = from != type && (is_half(from) || is_half(type));
-  Element result = made_of(x.is_literal && is_float(type) && !passes_float32
-                               ? literal_as(type, x.value)
-                               : cast(type, passes_float32 ? promoted(x, DType::f32) : x.value),
-                           {x});
+  Element result = made_of(cast(type, passes_float32 ? cast(DType::f32, x.value) : x.value), {x});
   result.half.reset();
   return result;
 }
@@ -237,13 +226,16 @@ Element where(const Element& condition, const Element& a, const Element& b) {
         compares_indices || (test && x.dtype() == DType::boolean &&
                              as_index(test->arguments.front()) && as_index(test->arguments.back()));
   });
+  const auto choice_in = [&](DType type) {
+    return (compares_indices ? guard : select)(condition.value, promoted(a, type),
+                                               promoted(b, type));
+  };
   const DType type = common_type({a, b});
-  const bool is_literal = is_float(type) && are_literals({a, b});
-  const Exprs sides = promoted({a, b}, is_literal ? DType::f64 : type);
-  Element result = made_of((compares_indices ? guard : select)(condition.value, sides[0], sides[1]),
-                           {condition, a, b});
-  result.is_literal = is_literal;
-  return result;
+  if (!is_float(type) || !are_literals({a, b})) return made_of(choice_in(type), {condition, a, b});
+  Element literal = made_of(choice_in(DType::f64), {condition, a, b});
+  literal.is_literal = true;
+  literal.in_float32 = choice_in(DType::f32);
+  return literal;
 }
 
 Element reduce_over(Reducer reducer, const Elements& extents, const Formula& term) {

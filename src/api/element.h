@@ -22,6 +22,7 @@ struct Element {
   bool is_literal = false;  // It takes the type of the operand beside it.
   // If it is float32 only because halves are computed so: their type, in which a tensor stores it.
   std::optional<DType> half;
+  std::optional<Expr> in_float32;  // Of a choice of literals, so that it needs no float64.
 };
 
 using Elements = std::vector<Element>;

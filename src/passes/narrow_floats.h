@@ -7,8 +7,7 @@
 
 namespace burnish {
 
-// That which was asked for. Tensor cores also take a model whose products are all of halves as it
-// is.
+// The graph's own. On tensor cores, a graph whose products are all of one kind of half has that.
 DType precision_for(const Graph& graph, const Target& target);
 
 Graph narrow_floats(const Graph& graph, const Target& target);

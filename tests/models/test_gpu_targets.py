@@ -54,6 +54,7 @@ def test_cuda_kernels_are_within_the_limits(arch):
 @pytest.mark.parametrize("arch", ["sm_80", "sm_90"])
 def test_only_halves_use_tensor_cores(arch):
     for precision, kernel in kernels(arch):
-        assert ("mma.sync" in kernel.ptx) == kernel.schedule.startswith("gpu-tensor")
+        if kernel.schedule != "gpu-stages":  # Each of whose stages has a family of its own.
+            assert ("mma.sync" in kernel.ptx) == kernel.schedule.startswith("gpu-tensor")
         assert precision == "fp16" or "mma.sync" not in kernel.ptx
     assert any(kernel.is_default and "mma.sync" in kernel.ptx for _, kernel in kernels(arch))
