@@ -8,6 +8,7 @@
 #include "api/safety.h"
 #include "ir/print.h"
 #include "support/text.h"
+#include "support/thread_stack.h"
 
 namespace burnish::api {
 namespace {
@@ -39,6 +40,16 @@ Array define(const std::string& name, const Shape& shape, const Formula& formula
 
 }  // namespace
 
+void require_stack() {
+  constexpr size_t least_bytes = 1'000'000;  // A system keeps a few pages of a MiB for itself.
+  thread_local const size_t bytes = thread_stack_bytes();
+  if (bytes != 0 && bytes < least_bytes)
+    throw UserError(
+        {.cause = fmt::format("this thread's stack of {} is too small for operators of your own",
+                              format_bytes(static_cast<int64_t>(bytes))),
+         .cure = "give it 1 MiB or more"});
+}
+
 ArrayPointer make_input(const std::string& name, const Elements& extents, DType type) {
   const Shape shape = shape_of(extents);
   for (const Index& size : shape)
@@ -63,6 +74,7 @@ ArrayPointer make_constant(DType type, const std::vector<int64_t>& sizes, const 
 
 ArrayPointer compute_array(const std::string& name, const Elements& extents, const Formula& formula,
                            const ScheduleFunction& schedule) {
+  require_stack();
   require_identifier(name);
   return at_place("tensor " + quote(name), [&] {
     Array array = define(name, shape_of(extents), formula);

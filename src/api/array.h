@@ -20,6 +20,9 @@ struct Array {
 
 using ArrayPointer = std::shared_ptr<const Array>;
 
+// Formulas and chains of tensors are walked recursively, so a thread with a small stack is refused.
+void require_stack();
+
 // Each extent is an integer or a dimension(). The name is any text.
 ArrayPointer make_input(const std::string& name, const Elements& extents, DType type);
 

@@ -9,7 +9,7 @@ namespace {
 
 class GraphWriter {
  public:
-  explicit GraphWriter(Graph& graph) : graph_(graph) {}
+  explicit GraphWriter(Graph& graph) : graph_(graph) { require_stack(); }
 
   void bind(const ArrayPointer& array, Value value) { values_.emplace(array, value); }
 

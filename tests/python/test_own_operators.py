@@ -12,7 +12,7 @@ import pytest
 from builder import Model
 from harness import ROOT, TARGETS, assert_match, normal, onnx_runtime, run
 from manual import examples
-from package import burnish
+from package import burnish, run_script
 
 op = burnish.operators
 
@@ -411,6 +411,34 @@ def test_faults_of_an_onnx_operator_are_named():
         load(Snake=3)
     with pytest.raises(burnish.Error, match="only to ONNX models"):
         burnish.load("zoo:squeezenet1.1", operators=OPERATORS)
+
+
+def test_a_thread_either_has_the_stack_for_the_largest_model_or_is_refused():
+    printed = run_script("""
+        import threading
+        import burnish
+        from burnish import operators as op
+
+        def define():
+            x = y = op.input("x", 8)
+            for _ in range(998):
+                y = op.compute(8, lambda i: y[i] / 2 + 1)
+            return op.model(x, op.compute(8, lambda i: sum(y[i] * j for j in range(490))))
+
+        def attempt(make):
+            try:
+                print(burnish.compile(make()).outputs[0].shape)
+            except burnish.Error as error:
+                print(error.cure)
+
+        model = define()
+        for kib, make in (128, define), (512, lambda: model), (1024, define):
+            threading.stack_size(kib * 1024)
+            thread = threading.Thread(target=attempt, args=[make])
+            thread.start()
+            thread.join()
+    """)
+    assert printed.splitlines() == ["give it 1 MiB or more"] * 2 + ["(8,)"]
 
 
 A, B, BYTES = op.input("a", (8, 5)), op.input("b", (5, 8)), op.input("u", 8, "uint8")
