@@ -5,6 +5,11 @@
 
 namespace burnish {
 
+// Of one end of an interval.
+inline bool is_known(int64_t end) {
+  return end > -Interval::unbounded && end < Interval::unbounded;
+}
+
 constexpr int64_t floor_quotient(int64_t a, int64_t divisor) {
   return a / divisor - (a % divisor < 0 ? 1 : 0);
 }

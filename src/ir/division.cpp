@@ -99,7 +99,7 @@ const AtomNode* lone_atom(const Index& index, AtomKind kind) {
 
 bool is_bounded(const Index& index) {
   const Interval bounds = index.bounds();
-  return -Interval::unbounded < bounds.low && bounds.high < Interval::unbounded;
+  return is_known(bounds.low) && is_known(bounds.high);
 }
 
 Index divide_rest(const Index& rest, int64_t divisor) {

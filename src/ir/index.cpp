@@ -12,8 +12,6 @@ namespace {
 
 constexpr int64_t unbounded = Interval::unbounded;
 
-bool is_known(int64_t end) { return end > -unbounded && end < unbounded; }
-
 int64_t saturating_multiply(int64_t a, int64_t b) {
   int64_t result = 0;
   if (__builtin_mul_overflow(a, b, &result)) return (a < 0) == (b < 0) ? unbounded : -unbounded;
